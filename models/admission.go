@@ -36,26 +36,35 @@ func (j *job) vanish() {
 }
 
 func (j *job) enrol() {
-	if j.node.fragile && !j.enrolled {
-		j.enrolled = true
+	if j.node.fragile && !j.bears(enrolled) {
+		j.burdens |= enrolled
 		j.instance.jobs.Push(&j.atHome)
 	}
 }
 
 func (in *instance) countArrival(t traits) {
-	n := in.node
-	counts := &n.counts[t.cohort()]
+	counts := in.node.tally(t.cohort())
 	counts[result.Arrivals]++
 	counts[result.FirstTries] += int64(^t & retried / retried)
-	in.arrivals[t.cohort()]++
+	if t.cohort() == measured {
+		in.arrivals++
+	}
 }
 
 // read counts the request as an arrival.
 func (j *job) read() {
+	j.instance.countArrival(j.traits)
+	j.phase, j.arrived = jobHeading, j.node.w.now()
+	if j.burdens == 0 || j.readHeader() {
+		j.admit()
+	}
+}
+
+// readHeader reports whether the request's header is there at once.
+func (j *job) readHeader() bool {
 	n := j.node
 	w := n.w
-	j.instance.countArrival(j.traits)
-	if j.conn != nil && j.conn.ages {
+	if j.conn != nil {
 		w.engine.Stop(&j.conn.idleAtServer)
 	}
 	if j.span != 0 {
@@ -64,12 +73,11 @@ func (j *job) read() {
 			w.tracer.callerLeft(j.span)
 		}
 	}
-	j.phase, j.arrived = jobHeading, w.now()
-	if j.link.uses.has(paced) && j.link.settings.Request.Header > 0 {
-		w.engine.At(&j.root.timer, min(w.now()+j.link.settings.Request.Header, n.expiry(n.settings.Timeout.Header)))
-		return
+	header := j.link.settings.Request.Header
+	if header > 0 {
+		w.engine.At(&j.root.timer, min(w.now()+header, n.expiry(n.settings.Timeout.Header)))
 	}
-	j.admit()
+	return header == 0
 }
 
 // expiry returns when a server notices that a timer of this length, started now, has run out.
@@ -144,7 +152,7 @@ func (j *job) passGates() bool {
 		return false
 	}
 	if j.caller != nil || settings.Timeout.RequestStops {
-		w.engine.At(&j.limit, n.expiry(settings.Timeout.Request))
+		j.setLimit(n.expiry(settings.Timeout.Request))
 	}
 	if delay > 0 {
 		j.phase = jobDelayed
@@ -179,5 +187,6 @@ func (j *job) enqueue() {
 	}
 	j.phase = jobQueued
 	in.queuedJobs++
-	in.joinQueue(&j.ticket, j.traits)
+	n.gauges[result.Queued].rise(now)
+	in.queue.Join(&j.ticket, j.rank(), now)
 }

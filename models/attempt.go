@@ -10,8 +10,6 @@ import (
 
 // attempt is one try of a call: defences, choice of instance, pool, connection, request, answer.
 type attempt struct {
-	// limit is the attempt timeout.
-	limit sim.Timer
 	stage attemptStage
 	sent  bool
 	// midAnswer is set once part of the body has arrived.
@@ -24,14 +22,17 @@ type attempt struct {
 	instance *instance
 	job      *job
 	// began is when it started and, where it needs no conn, when it reached the callee.
-	began  sim.Time
-	ticket resource.Ticket[waiter]
-	// stageTimer bounds the wait in hand, and fails with stageCause; next continues the attempt.
-	stageTimer, next sim.Timer
-	stageCause       spec.Cause
-	reply            answer
+	began sim.Time
+	reply answer
+	// next continues the attempt, and limit is the attempt timeout.
+	next, limit sim.Timer
+	// stageTimer bounds the wait in hand, and fails with stageCause.
+	stageTimer sim.Timer
+	stageCause spec.Cause
 	attemptExtras
-	inCall, onConn resource.Place[*attempt]
+	onConn resource.Place[*attempt]
+	ticket resource.Ticket[waiter]
+	inCall resource.Place[*attempt]
 }
 
 // attemptExtras is what only optional mechanisms use. It is zero between attempts.
@@ -90,13 +91,10 @@ func (w *world) newAttempt(c *call) *attempt {
 	return a
 }
 
-func (a *attempt) start(c *call) {
+func (a *attempt) start() {
+	c := a.call
 	c.running++
-	a.traits, a.uses = c.traits, c.uses
-	if l := c.link; a.link != l {
-		a.link, a.instance = l, l.first
-	}
-	if a.uses.plain() {
+	if a.traits, a.uses = c.traits, c.uses; a.uses.plain() {
 		a.launch()
 	} else {
 		a.startOptions()
@@ -104,22 +102,30 @@ func (a *attempt) start(c *call) {
 }
 
 // launch sends an attempt that has nothing to pass but a free choice of instance.
+//
+//go:noinline
 func (a *attempt) launch() {
-	l := a.link
+	l := a.call.link
+	a.link, a.instance = l, l.first
 	a.began = l.w.now()
 	l.meter.count(a.cohort(), result.Attempts)
 	l.attemptTimeout.Start(&a.limit)
 	if a.uses.has(balances) {
-		a.instance = l.instance(a.call.caller.balancer.Pick(0, l.choices))
+		a.instance = a.link.instance(a.call.caller.balancer.Pick(0, a.link.choices))
 	}
-	a.send()
+	if a.link.readTimeout != nil {
+		a.startReading()
+	}
+	a.deliver()
 }
 
 // startOptions goes on with an attempt that has more to pass than a free choice of instance.
+//
+//go:noinline
 func (a *attempt) startOptions() {
-	l := a.link
-	a.stage, a.sent, a.midAnswer, a.began = attemptStarting, false, false, l.w.now()
-	a.caller, a.index = a.call.caller, policy.None
+	l, from := a.call.link, a.call.caller
+	a.stage, a.sent, a.midAnswer, a.began, a.index = attemptStarting, false, false, l.w.now(), policy.None
+	a.link, a.caller = l, from
 	if !a.uses.has(borrows) {
 		l.meter.count(a.cohort(), result.Attempts)
 	}
@@ -146,7 +152,7 @@ func (a *attempt) address() {
 		}
 		return
 	}
-	if a.uses.has(pooled) && a.link.settings.Pool.Background {
+	if a.uses.has(background) {
 		a.borrow(nil)
 		return
 	}
@@ -160,7 +166,7 @@ func (a *attempt) address() {
 	case index == policy.None:
 		a.refuse(spec.NoInstance)
 	case !a.aimAt(index):
-	case a.uses.has(pooled) && (c.placing != asAimed || !a.link.settings.Retry.SkipPool || a.uses.has(leased)):
+	case a.uses.has(pooled) && (!c.uses.has(steered) || c.placing != asAimed || !a.link.settings.Retry.SkipPool || a.uses.has(leased)):
 		a.borrow(a.caller.peer(index))
 	case a.uses.has(connects):
 		a.join(a.caller.dial(index, nil, c))
@@ -176,7 +182,7 @@ func (a *attempt) aimAt(index int) bool {
 	if a.uses.has(countsBusy) {
 		a.caller.balancer.AddBusy(index, 1)
 	}
-	if a.uses.has(aims) {
+	if a.uses.has(hedges) {
 		a.call.remember(index)
 	}
 	if a.uses.has(ejects) && a.route.eject != nil {
@@ -187,23 +193,27 @@ func (a *attempt) aimAt(index int) bool {
 
 // refuse ends an attempt at the caller's own end.
 func (a *attempt) refuse(cause spec.Cause) {
-	engine := &a.link.w.engine
-	engine.Stop(&a.next)
-	a.stage, a.reply = attemptAnswered, answer(cause)
-	engine.Soon(&a.next)
+	a.link.w.engine.Stop(&a.next)
+	a.receiveAtOnce(answer(cause))
 }
 
 // Fire continues the attempt.
 func (a *attempt) Fire() {
-	switch a.stage {
-	case attemptAnswered:
-		// An answer that arrives exactly at a timeout is too late.
-		if now := a.link.w.now(); !a.limit.DueBy(now) && !a.stageTimer.DueBy(now) && (a.call == nil || !a.call.expired()) {
-			a.end(a.reply, hangUp)
-		}
-	case attemptAdmitted:
+	switch {
+	case a.stage == attemptAdmitted:
 		a.address()
-	case attemptConnected:
+	case a.stage == attemptConnected:
 		a.send()
+	case a.late():
+	case a.call == nil || a.reply.cause() != spec.OK:
+		a.fail(a.reply, hangUp)
+	default:
+		a.succeed()
 	}
+}
+
+// late reports whether a timeout falls at this instant. An answer that comes with it is too late.
+func (a *attempt) late() bool {
+	now := a.link.w.now()
+	return a.limit.DueBy(now) || a.stageTimer.DueBy(now) || a.uses.has(bounded) && a.call != nil && a.call.total.DueBy(now)
 }

@@ -9,7 +9,7 @@ import (
 // Fire is the attempt timeout.
 func (limit *attemptLimit) Fire() {
 	a := (*attempt)(limit)
-	a.end(answer(spec.AttemptTimeout), a.link.onTimeout.attempt)
+	a.fail(answer(spec.AttemptTimeout), a.link.onTimeout.attempt)
 }
 
 // Fire is the timeout of a wait in a line, of sending or of reading.
@@ -19,21 +19,40 @@ func (stall *attemptStall) Fire() {
 	if a.stageCause == spec.SendTimeout {
 		how = a.link.onTimeout.send
 	}
-	a.end(answer(a.stageCause), how)
+	a.fail(answer(a.stageCause), how)
 }
 
-// end concludes the attempt and lets its call go on. How applies to a timeout.
-func (a *attempt) end(reply answer, how abandon) {
-	c, cause, pause := a.call, reply.cause(), noRetry
+// succeed concludes the attempt and its call.
+//
+//go:noinline
+func (a *attempt) succeed() {
+	if l := a.link; !a.uses.has(borrows) {
+		l.meter.time(a.cohort(), result.Latency, l.w.now()-a.call.began)
+	}
+	if a.uses.has(informed) {
+		a.inform(spec.OK, false)
+	}
+	c, reply := a.call, a.reply
+	if c.running--; a == c.lead {
+		a.release(spec.OK, hangUp)
+	} else {
+		a.part(spec.OK, hangUp)
+	}
+	c.end(reply)
+}
+
+// fail concludes an attempt that has failed or is detached, and lets its call go on. How applies to a timeout.
+//
+//go:noinline
+func (a *attempt) fail(reply answer, how abandon) {
+	c, cause := a.call, reply.cause()
 	if c == nil {
 		a.release(cause, how)
 		a.link.w.attempts.Put(a)
 		return
 	}
-	if cause != spec.OK {
-		a.link.meter.fail(a.cohort(), cause)
-		pause = c.judge(a, cause)
-	}
+	a.link.meter.fail(a.cohort(), cause)
+	pause := c.judge(a, cause)
 	if a.uses.has(informed) {
 		a.inform(cause, pause != noRetry)
 	}
@@ -43,11 +62,8 @@ func (a *attempt) end(reply answer, how abandon) {
 		a.launch()
 		return
 	}
-	if a.leave(cause, how); cause == spec.OK {
-		c.end(reply)
-	} else {
-		c.attemptFailed(reply, pause)
-	}
+	a.leave(cause, how)
+	c.attemptFailed(reply, pause)
 }
 
 // giveUp drops an attempt that has neither failed nor succeeded.
@@ -87,13 +103,12 @@ func (a *attempt) leave(cause spec.Cause, how abandon) {
 
 // part takes away the record of an attempt that its call does not keep.
 func (a *attempt) part(cause spec.Cause, how abandon) {
-	c := a.call
+	c, w := a.call, a.link.w
 	if a.call = nil; a == c.lead {
-		c.lead = nil
+		c.lead = w.newAttempt(c)
 	} else {
 		c.hedges.Remove(&a.inCall)
 	}
-	w := a.link.w
 	if how != detach || !a.sent {
 		a.release(cause, how)
 		w.attempts.Put(a)

@@ -23,6 +23,7 @@ type broker struct {
 
 // envelope is a message.
 type envelope struct {
+	traits
 	heritage
 	fellDue sim.Time
 	stamp   stamp
@@ -46,7 +47,7 @@ func newBroker(n *node) *broker {
 	settings.OnTimeout = spec.OnTimeout{Attempt: spec.Ignore, Total: spec.Detach}
 	settings.Bulkhead = &spec.Bulkhead{Wait: sim.Forever, Waiters: spec.Unlimited}
 	b.configure(settings)
-	b.link = n.addLink(settings, n.declared.Path().With("consumer"), nil)
+	b.link = n.addLink(settings, n.declared.Path().With("consumer"))
 	b.link.broker = b
 	consumer := b.link.routes[0].node
 	consumer.consumed = append(consumer.consumed, b)
@@ -120,7 +121,7 @@ func (b *broker) publish(j *job) {
 	b.node.count(j.cohort(), result.Published)
 	w.enter(j.traits)
 	j.ledger.hold()
-	e := envelope{heritage: j.heritage}
+	e := envelope{traits: j.traits, heritage: j.heritage}
 	e.deadline = sim.Forever
 	if j.delay == 0 {
 		b.fallDue(e)
@@ -140,7 +141,8 @@ func (m *message) Fire() {
 func (b *broker) fallDue(e envelope) {
 	n := b.node
 	now := n.w.now()
-	e.fellDue, e.deadline, e.stamp = now, now.Plus(n.settings.Expire), b.outcomes.begin(e.cohort())
+	e.fellDue, e.deadline, e.stamp = now, now.Plus(n.settings.Expire), b.outcomes.begin(now)
+	n.count(e.cohort(), result.Requests)
 	n.gauges[result.Depth].rise(now)
 	b.stored.Push(e)
 	if !b.expiry.Pending() {
@@ -161,7 +163,8 @@ func (b *broker) deliver() {
 	for b.stored.Len() > 0 && from.inside < int(b.link.settings.Bulkhead.Size) {
 		m := w.messages.Get()
 		m.envelope, m.broker, m.inDelivery = b.stored.PopFront(), b, true
-		m.delivery.ready(from, &m.heritage)
+		m.delivery.ready(from, m.traits)
+		m.delivery.inherit(&m.heritage)
 		m.delivery.start()
 	}
 }
@@ -213,7 +216,7 @@ func (b *broker) expireStored() {
 
 func (b *broker) settle(e *envelope, reply answer) {
 	w := b.node.w
-	b.outcomes.end(e.stamp, e.cohort(), w.now()-e.fellDue, reply.cause() == spec.OK, reply&degraded != 0)
+	b.outcomes.end(e.stamp, e.cohort(), w.now()-e.fellDue, reply)
 	b.node.gauges[result.Depth].down(w.now())
 	w.exit(e.traits)
 	w.releaseLedger(e.ledger)

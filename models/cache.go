@@ -87,7 +87,7 @@ func (t *task) lookupEnded(s *step, reply answer) {
 	case reply.cause() != spec.OK || reply>>cacheShift == 0:
 		t.spawn(s.body, 0)
 	case reply&hit != 0:
-		t.run()
+		t.run(s.next)
 	default:
 		t.miss(t.job.node.w.caches[reply>>cacheShift-1])
 	}
@@ -109,7 +109,7 @@ func (t *task) miss(at *instance) {
 	if c.settings.Coalesce {
 		c.filling[key] = t.fill
 	}
-	t.spawn(t.step().body, 0)
+	t.spawn(t.step.body, 0)
 }
 
 func (t *task) missEnded(cause spec.Cause) {

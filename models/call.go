@@ -1,8 +1,6 @@
 package models
 
 import (
-	"slices"
-
 	"github.com/pileup-sim/pileup/models/resource"
 	"github.com/pileup-sim/pileup/models/result"
 	"github.com/pileup-sim/pileup/models/spec"
@@ -24,23 +22,25 @@ type call struct {
 	lead   *attempt
 	owner  callOwner
 	began  sim.Time
-	heritage
+	traits
 	loops [2]loop
+
 	// pause is a backoff, or the wait before a hedge.
 	pause, total sim.Timer
+	heritage
 	callExtras
 	tried []int
 }
 
 // callExtras is what only optional mechanisms use. It is zero between calls.
 type callExtras struct {
-	hedges resource.Chain[*attempt]
-	hedged int32
-	// placing says how the next attempt chooses its instance; aim is the one for asAimed.
-	placing   placing
+	hedges    resource.Chain[*attempt]
+	hedged    int32
 	delivered bool
-	aim       int
-	made      int
+	// placing says how the next attempt chooses its instance; aim is the one for asAimed.
+	placing placing
+	aim     int
+	made    int
 
 	lease        *lease
 	patience     sim.Time
@@ -64,7 +64,10 @@ type (
 	callTotal call
 )
 
-func prepareCall(c *call) { c.pause.Handler, c.total.Handler = (*callPause)(c), (*callTotal)(c) }
+func (w *world) prepareCall(c *call) {
+	c.pause.Handler, c.total.Handler = (*callPause)(c), (*callTotal)(c)
+	c.heritage, c.lead = noHeritage, w.newAttempt(c)
+}
 
 func (w *world) newCall(owner callOwner) *call {
 	c := w.calls.Get()
@@ -73,10 +76,15 @@ func (w *world) newCall(owner callOwner) *call {
 }
 
 // ready sets up the next call, which its owner may adjust before start.
-func (c *call) ready(from *caller, inherited *heritage) {
-	c.link, c.caller, c.uses = from.link, from, from.link.uses
-	if c.traits, c.deadline = inherited.traits, inherited.deadline; inherited.rare() {
-		c.heritage = *inherited
+func (c *call) ready(from *caller, t traits) {
+	l := from.link
+	c.uses, c.traits = l.uses, t
+	c.link, c.caller = l, from
+}
+
+func (c *call) inherit(h *heritage) {
+	if h.span != 0 || h.ledger != nil || h.deadline < sim.Forever {
+		c.heritage = *h
 		c.uses |= when(c.span != 0, traced) | when(c.ledger != nil, ledgered) | when(c.deadline < sim.Forever, bounded)
 	}
 }
@@ -88,56 +96,49 @@ func (c *call) useLease(held *lease) {
 }
 
 func (c *call) start() {
-	inner := &c.loops[0]
-	c.began, inner.retries, inner.attempts, inner.paused = c.link.w.now(), 0, c.link.settings.Retry.Attempts, 0
+	l, inner := c.link, &c.loops[0]
+	c.began, inner.retries, inner.attempts, inner.paused = l.w.now(), 0, l.attempts, 0
 	if !c.uses.has(borrows) {
-		c.link.meter.count(c.cohort(), result.Calls)
+		l.meter.count(c.cohort(), result.Calls)
 	}
-	if !c.uses.has(traced|bounded|limitsRetries) || c.startOptions() {
-		c.try()
+	if !c.uses.has(traced|bounded|limitsRetries|hedges) || c.startOptions() {
+		c.lead.start()
 	}
 }
 
 // startOptions reports whether there is time for an attempt.
+//
+//go:noinline
 func (c *call) startOptions() bool {
-	l, now := c.link, c.began
-	if c.uses.has(traced) {
-		l.w.tracer.callStarted(c)
-	}
 	if c.uses.has(limitsRetries) {
-		c.caller.calls++
-		for i, rules := range l.loops {
-			c.loops[i] = loop{attempts: rules.Attempts, began: now}
-			if rules.Budget != nil && !c.uses.has(borrows) {
-				c.caller.loops[i].budget.Called(rules.Budget)
-			}
-		}
+		c.enterLoops()
 	}
-	switch {
-	case !c.uses.has(bounded):
-	case c.uses.has(borrows) || c.deadline < sim.Forever && c.deadline-now < l.settings.Timeout.Total:
+	if c.uses.has(traced) {
+		c.link.w.tracer.callStarted(c)
+	}
+	if c.uses.has(bounded) && !c.startTotal() {
+		return false
+	}
+	c.beginRound()
+	return true
+}
+
+// startTotal sets the timer that bounds the call, and reports whether any time is left.
+func (c *call) startTotal() bool {
+	l, now := c.link, c.began
+	if c.uses.has(borrows) || c.deadline < sim.Forever && c.deadline-now < l.settings.Timeout.Total {
 		l.w.engine.At(&c.total, max(now, c.deadline))
-	default:
+	} else {
 		l.totalTimeout.Start(&c.total)
 	}
 	return c.deadline > now
 }
 
-// try makes the attempt that begins a round; hedges may join it.
-func (c *call) try() {
-	if c.lead == nil || c.uses.has(hedges) {
-		c.prepareRound()
-	}
-	c.lead.start(c)
-}
-
-func (c *call) prepareRound() {
+// beginRound comes before each lead attempt, which hedges may join.
+func (c *call) beginRound() {
 	if c.uses.has(hedges) {
 		c.hedged = 1
 		c.awaitHedge()
-	}
-	if c.lead == nil {
-		c.lead = c.link.w.newAttempt(c)
 	}
 }
 
@@ -161,12 +162,12 @@ func (c *call) hedge() {
 	c.awaitHedge()
 	a := c.link.w.newAttempt(c)
 	c.hedges.Push(&a.inCall)
-	a.start(c)
+	a.start()
 }
 
 // anyAttempt returns one of the attempts in progress.
 func (c *call) anyAttempt() *attempt {
-	if c.lead != nil && c.lead.stage != attemptFree {
+	if c.lead.stage != attemptFree {
 		return c.lead
 	}
 	return c.hedges.First().Owner
@@ -189,7 +190,8 @@ func (c *call) expired() bool { return c.uses.has(bounded) && c.total.DueBy(c.li
 
 func (c *call) retry() {
 	c.countRetry()
-	c.try()
+	c.beginRound()
+	c.lead.start()
 }
 
 // countRetry returns the traits of the call's attempts from now on.
@@ -236,10 +238,7 @@ func (c *call) attemptFailed(reply answer, pause sim.Time) {
 }
 
 func (c *call) end(reply answer) {
-	if l := c.link; reply.cause() == spec.OK && !c.uses.has(borrows) {
-		l.meter.time(c.cohort(), result.Latency, l.w.now()-c.began)
-	}
-	if !c.uses.plain() {
+	if c.uses.has(lasting) {
 		c.endOptions(reply.cause(), c.link.onTimeout.attempt)
 	}
 	c.caller = nil
@@ -252,43 +251,28 @@ func (c *call) abort() {
 	c.caller = nil
 }
 
+// lasting are the mechanisms that leave something in a call for its end to clear.
+const lasting = limitsRetries | marking
+
+// marking are those that write to its extras or its heritage.
+const marking = steered | hedges | bounded | delivers | propagates | traced | ledgered | leased
+
 // endOptions gives up the attempts that are left, and clears what optional mechanisms have set.
+//
+//go:noinline
 func (c *call) endOptions(cause spec.Cause, how abandon) {
-	l := c.link
 	if c.uses.has(traced) {
-		l.w.tracer.close(c.span, outcomeOf(cause))
+		c.link.w.tracer.close(c.span, outcomeOf(cause))
 	}
 	for c.running > 0 {
 		c.anyAttempt().giveUp(how)
 	}
-	if c.uses.has(hedges|bounded) || cause == abandonedCause {
-		l.w.engine.Stop(&c.pause)
-		l.w.engine.Stop(&c.total)
-	}
 	if c.uses.has(limitsRetries) {
-		c.caller.calls--
-		for i, rules := range l.loops {
-			c.stopRetrying(i)
-			if rules.Budget != nil && cause == spec.OK && !c.uses.has(borrows) {
-				c.caller.loops[i].budget.Succeeded(rules.Budget, c.paid)
-			}
-		}
+		c.leaveLoops(cause == spec.OK)
 	}
-	if c.uses.has(aims | limitsRetries | delivers | propagates | traced | ledgered | leased) {
-		c.callExtras, c.tried, c.ledger, c.span = callExtras{}, c.tried[:0], nil, 0
+	if c.uses.has(marking) || cause == abandonedCause {
+		c.link.w.engine.Stop(&c.pause)
+		c.link.w.engine.Stop(&c.total)
+		c.callExtras, c.heritage, c.tried = callExtras{}, noHeritage, c.tried[:0]
 	}
-}
-
-func (c *call) stopRetrying(level int) {
-	if c.loops[level].retrying {
-		c.loops[level].retrying = false
-		c.caller.loops[level].retrying--
-	}
-}
-
-func (c *call) remember(index int) {
-	if i := slices.Index(c.tried, index); i >= 0 {
-		c.tried = slices.Delete(c.tried, i, i+1)
-	}
-	c.tried = append(c.tried, index)
 }

@@ -51,21 +51,24 @@ const peersPerPage = 64
 
 // caller returns the instance's state for a link.
 func (in *instance) caller(l *link) *caller {
-	if in.last.link == l {
-		return in.last
+	if c := in.recent[l.slot%recentCallers]; c.link == l {
+		return c
 	}
 	return in.findCaller(l)
 }
 
-// nobody is the last caller of an instance that has made no call.
-var nobody = new(caller)
+const recentCallers = 4
 
+// noCallers are the recent callers of an instance that has made no call.
+var noCallers = [recentCallers]*caller{{}, {}, {}, {}}
+
+//go:noinline
 func (in *instance) findCaller(l *link) *caller {
-	if l.slot >= len(in.callers) || in.callers[l.slot] == nil {
+	if in.callers == nil || in.callers[l.slot] == nil {
 		in.addCaller(l)
 	}
-	in.last = in.callers[l.slot]
-	return in.last
+	in.recent[l.slot%recentCallers] = in.callers[l.slot]
+	return in.callers[l.slot]
 }
 
 func (in *instance) addCaller(l *link) {
@@ -182,7 +185,7 @@ func (c *caller) travel(t *sim.Timer, way *sim.List, r *route) {
 	switch engine := &c.link.w.engine; {
 	case way == nil:
 		engine.Soon(t)
-	case c.link.origin.faults != nil:
+	case c.link.uses.has(faulted) && c.link.origin.faults != nil:
 		engine.After(t, c.oneWay(r))
 	default:
 		way.Start(t)

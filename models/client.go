@@ -1,8 +1,6 @@
 package models
 
 import (
-	"slices"
-
 	"github.com/pileup-sim/pileup/models/result"
 	"github.com/pileup-sim/pileup/models/spec"
 	"github.com/pileup-sim/pileup/sim"
@@ -10,21 +8,20 @@ import (
 
 // client is the part of a node that makes load.
 type client struct {
-	node     *node
-	settings *spec.Client
-	traits   traits
-	outcomes outcomes
-	started  uint64
+	node    *node
+	traits  traits
+	started uint64
 	// marksRequests is set if mark has anything to do, and only if there is one instance.
 	marksRequests bool
 	only          *instance
+	// hearsEnds is set if there is more to the end of a request than counting it.
+	hearsEnds bool
 
-	timer sim.Timer
-	// upcoming is the time of the request after the one that timer is set for.
-	upcoming, until sim.Time
-	gaps            *sim.Stream // nil for even arrivals
-	arrivals        *intensity
-	script          []sim.Time
+	timer    sim.Timer
+	outcomes outcomes
+	arrivals arrivals
+	settings *spec.Client
+	thinking *sim.Sampler
 
 	// processes are made on first use. With unlimited instances, spare holds those not in use.
 	processes, spare []*instance
@@ -40,8 +37,8 @@ func newClient(n *node) *client {
 	if !settings.Idempotent {
 		c.traits |= nonIdempotent
 	}
-	if settings.Arrivals != "even" || settings.Rate == nil {
-		c.gaps = w.stream(path, "arrivals")
+	if settings.Think != nil {
+		c.thinking = sim.NewSampler(settings.Think, w.stream(path, "arrivals"))
 	}
 	if settings.Zipf > 0 {
 		c.zipf = sim.NewZipf(int64(settings.Keys), settings.Zipf)
@@ -61,42 +58,18 @@ func (c *client) start() {
 	if len(c.processes) == 1 {
 		c.only = c.processAt(0)
 	}
-	if c.settings.Rate != nil {
-		c.arrivals = newIntensity(c.settings.Rate, c.node.w.loadSteps(c.node))
-	}
-	c.script = slices.Sorted(slices.Values(c.settings.At))
-	c.until = w.scenario.Duration
-	w.engine.At(&c.timer, c.draw(0))
-	c.upcoming = c.draw(1)
+	c.hearsEnds = w.tracer != nil || c.settings.Users > 0
+	c.arrivals.init(c.node)
+	w.engine.At(&c.timer, c.arrivals.next())
 	for range c.settings.Users {
 		c.think()
 	}
 }
 
-// draw returns the time of the next open-loop or scripted request, or Forever. Even arrivals lie a mass apart.
-func (c *client) draw(mass float64) (at sim.Time) {
-	switch {
-	case c.arrivals != nil:
-		if c.gaps != nil {
-			mass = c.gaps.Exponential()
-		}
-		at = c.arrivals.advance(mass)
-	case len(c.script) > 0:
-		at, c.script = c.script[0], c.script[1:]
-	default:
-		return sim.Forever
-	}
-	if at >= c.until {
-		return sim.Forever
-	}
-	return at
-}
-
-// Fire starts an open-loop or scripted request. Times are drawn one ahead, since the next event may hang on them.
+// Fire starts an open-loop or scripted request.
 func (c *client) Fire() {
 	engine := &c.node.w.engine
-	engine.AtOften(&c.timer, max(c.upcoming, engine.Now()))
-	c.upcoming = c.draw(1)
+	engine.AtOften(&c.timer, max(c.arrivals.next(), engine.Now()))
 	c.request()
 }
 
@@ -109,8 +82,8 @@ type thinker struct {
 func (c *client) think() {
 	w := c.node.w
 	at := w.now()
-	if c.settings.Think != nil {
-		at += c.settings.Think.Draw(c.gaps)
+	if c.thinking != nil {
+		at += c.thinking.Next()
 	}
 	if at < w.scenario.Duration {
 		t := w.thinkers.Get()
@@ -127,28 +100,31 @@ func (t *thinker) Fire() {
 }
 
 func (c *client) request() {
-	n := c.node
-	w := n.w
-	c.started++
 	in := c.only
 	if in == nil {
 		in = c.process()
 	}
+	n := c.node
+	w := n.w
 	j := w.newJob(in)
-	j.traits, j.deadline, j.id = c.traits|traits(w.period), sim.Forever, c.started
-	if c.marksRequests {
+	now, t := w.now(), c.traits|traits(w.period)
+	j.phase, j.traits, j.arrived = jobRunning, t, now
+	c.started++
+	w.enter(t)
+	n.count(t.cohort(), result.Requests)
+	n.gauges[result.InProgress].up(now)
+	if j.stamp = c.outcomes.begin(now); c.marksRequests {
 		c.mark(j)
 	}
-	w.enter(j.traits)
-	j.arrived, j.stamp = w.now(), c.outcomes.begin(w.period)
-	n.gauges[result.InProgress].up(w.now())
-	j.runSteps(n.steps)
+	j.root.run(c.node.routine)
 }
 
 // mark gives a request what only some runs need: a process, a key, a ledger and a span.
 func (c *client) mark(j *job) {
 	w := c.node.w
-	j.ownsProcess = c.processPerRequest()
+	if j.id = c.started; c.processPerRequest() {
+		j.burdens |= ownsProcess
+	}
 	if w.usesKeys {
 		j.traits |= traits(c.drawKey()) << keyShift
 	}
@@ -158,6 +134,9 @@ func (c *client) mark(j *job) {
 	}
 	if w.tracer != nil {
 		w.tracer.requestStarted(j)
+	}
+	if j.ledger != nil || j.span != 0 {
+		j.burdens |= inherits
 	}
 }
 
@@ -194,29 +173,30 @@ func (c *client) processAt(index int) *instance {
 // newProcess returns an instance that only makes calls.
 func (n *node) newProcess(index int) *instance {
 	reserve[instance](n.w, n, 1)
-	return &instance{node: n, index: index, last: nobody, condition: condition{slow: 1}}
+	return &instance{node: n, index: index, recent: noCallers, plainWork: true, condition: condition{slow: 1}}
 }
 
 // requestEnded accounts for a request and, in a closed loop, sets its user thinking.
+//
+//go:noinline
 func (c *client) requestEnded(j *job, cause spec.Cause) {
 	n := c.node
-	w := n.w
-	latency := w.now() - j.arrived
-	n.gauges[result.InProgress].down(w.now())
-	c.outcomes.end(j.stamp, j.cohort(), latency, cause == spec.OK, j.reply&degraded != 0)
-	if cause == spec.OK {
-		n.time(j.cohort(), result.Latency, latency)
-	} else {
-		n.fail(j.cohort(), cause)
-		n.time(j.cohort(), result.LatencyAll, latency)
+	now := n.w.now()
+	n.gauges[result.InProgress].down(now)
+	c.outcomes.end(j.stamp, j.cohort(), now-j.arrived, j.reply|answer(cause))
+	if c.hearsEnds {
+		c.hearEnd(j, cause)
 	}
-	if w.tracer != nil {
-		w.tracer.requestEnded(j, cause.String())
+	j.finish()
+}
+
+func (c *client) hearEnd(j *job, cause spec.Cause) {
+	if tracer := c.node.w.tracer; tracer != nil {
+		tracer.requestEnded(j, cause.String())
 	}
 	if c.settings.Users > 0 {
 		c.think()
 	}
-	j.retire()
 }
 
 // recycle makes a request's own process as good as new.

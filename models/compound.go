@@ -10,8 +10,10 @@ func (t *task) enter(s *step) bool {
 	t.stage = 0
 	switch s.action {
 	case doChance:
-		if !s.random.Chance(s.chance) {
-			t.next += int32(s.count)
+		if !s.luck.Chance(s.chance) {
+			for range s.count {
+				t.step = t.step.next
+			}
 		}
 		return false
 	case doRepeat:
@@ -38,19 +40,18 @@ func (t *task) enter(s *step) bool {
 }
 
 // spawn runs steps in a child. The number tells it apart from the step's other children.
-func (t *task) spawn(steps []step, number int) {
-	if t.phase = taskJoining; t.step().action == doGuard {
+func (t *task) spawn(first *step, number int) {
+	if t.phase = taskJoining; t.step.action == doGuard {
 		t.phase = taskGuarding
 	}
 	child := t.job.node.w.tasks.Get()
 	child.job = t.job
-	child.steps, child.next = steps, 0
 	child.id, child.parent, child.lease = t.stepID()+uint64(number), t, t.lease
 	if t.lease != nil {
 		t.lease.holders++
 	}
 	t.children.Push(&child.sibling)
-	child.run()
+	child.run(first)
 }
 
 func (t *task) fork(s *step) bool {
@@ -71,7 +72,7 @@ func (t *task) fork(s *step) bool {
 
 // childEnded continues a compound step.
 func (t *task) childEnded(cause spec.Cause) {
-	s := t.step()
+	s := t.step
 	switch s.action {
 	case doRepeat:
 		if t.stage++; cause == spec.OK && int(t.stage) < s.count {
@@ -107,12 +108,13 @@ func (t *task) childEnded(cause spec.Cause) {
 
 // leaveStep lets go of all that the step in hand still holds.
 func (t *task) leaveStep(complete bool) {
-	s, j := t.step(), t.job
+	s, j := t.step, t.job
 	for child := range t.children.All {
 		if s.action == doFork && !s.cancel && !complete {
 			t.children.Remove(&child.sibling)
 			child.parent = nil
 			j.detached.Push(&child.sibling)
+			j.burdens |= branched
 			continue
 		}
 		child.abort(complete || s.cancel)

@@ -13,8 +13,6 @@ import (
 type condition struct {
 	slow                   float64
 	hung, down, blackholed bool
-	// struck is set if a fault may end a request on its arrival.
-	struck bool
 	// absent is set for an instance that autoscaling has not added, or has taken away.
 	absent            bool
 	crashed, crashing bool
@@ -43,12 +41,19 @@ func (in *instance) reconsider() {
 			in.boot()
 		}
 	}
-	if in.slow = slowdown(in.faults); n.w.now() < in.warmAt {
-		in.slow *= n.settings.Startup.Slow
+	slow := slowdown(in.faults)
+	if n.w.now() < in.warmAt {
+		slow *= n.settings.Startup.Slow
 	}
+	in.setSlowness(slow)
 	if in.hung != wasHung {
 		in.freeze()
 	}
+}
+
+func (in *instance) setSlowness(slow float64) {
+	s := &in.node.settings
+	in.slow, in.plainWork = slow, slow == 1 && s.Contention == nil && s.Cores == spec.Unlimited
 }
 
 // countServing counts an instance that has just begun or ceased to serve.

@@ -57,13 +57,13 @@ func (w *world) countUnfinished() *census {
 			found.of(&c.instance.node.meter).connections++
 		}
 		if c.phase != connFree && c.phase != connClosed && c.peer != nil && c.pooled.Users() > 0 {
-			found.of(c.caller.link.meter).inUse++
+			found.of(&c.caller.link.meter).inUse++
 		}
 	}
 	for a := range w.attempts.All {
 		switch a.stage {
 		case attemptWaiting:
-			found.of(a.link.meter).waiting++
+			found.of(&a.link.meter).waiting++
 		case attemptQueued:
 			found.addQueued(a.instance.node, a.traits|holdsSlot, 1)
 		}

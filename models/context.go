@@ -37,9 +37,8 @@ func (t traits) rank() int      { return int(uint8(t >> rankShift)) }
 func (t traits) op() traits     { return t & opBits }
 func (t traits) key() uint32    { return uint32(t >> keyShift) }
 
-// heritage is all that a job hands to its calls, and a call to its jobs.
+// heritage is what a job hands to its calls, and a call to its jobs, beside the traits. Most have none.
 type heritage struct {
-	traits
 	deadline sim.Time
 	// id tells apart the steps below one request; a retry keeps it.
 	id     uint64
@@ -47,8 +46,7 @@ type heritage struct {
 	span   span
 }
 
-// rare reports whether the request carries more than its traits.
-func (h *heritage) rare() bool { return h.span != 0 || h.ledger != nil || h.deadline < sim.Forever }
+var noHeritage = heritage{deadline: sim.Forever}
 
 // abandonedCause is the outcome of something that its owner has given up. No figure counts it.
 const abandonedCause = spec.NamedCauses
@@ -93,9 +91,9 @@ func (w *world) releaseLedger(l *ledger) {
 }
 
 // noteCompletion counts a duplicate at a node the second time that the same request completes.
-func (h *heritage) noteCompletion(at *node) {
-	key := completion{at, h.id}
-	if h.ledger.completions[key]++; h.ledger.completions[key] == 2 {
-		at.count(h.cohort(), result.Duplicates)
+func (j *job) noteCompletion(at *node) {
+	key := completion{at, j.id}
+	if j.ledger.completions[key]++; j.ledger.completions[key] == 2 {
+		at.count(j.cohort(), result.Duplicates)
 	}
 }

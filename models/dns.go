@@ -67,11 +67,11 @@ func (c *conn) resolve() {
 	if ttl > 0 {
 		known.pending = q
 	}
-	asked := heritage{traits: traits(c.cohort), deadline: sim.Forever}
+	asked := traits(c.cohort)
 	if c.unasked && now >= l.w.scenario.Duration {
-		asked.traits = traits(overhead)
+		asked = traits(overhead)
 	}
-	q.query.ready(from.instance.caller(l.resolver), &asked)
+	q.query.ready(from.instance.caller(l.resolver), asked)
 	q.query.start()
 }
 

@@ -23,8 +23,9 @@ type fault struct {
 	overlapping int
 }
 
-func (w *world) resolveFaults() {
-	delayed := map[*node]bool{}
+// resolveFaults returns the nodes whose requests a fault may delay.
+func (w *world) resolveFaults() (delayed map[*node]bool) {
+	delayed = map[*node]bool{}
 	for i := range w.scenario.Faults {
 		settings := &w.scenario.Faults[i]
 		if !settings.Enabled {
@@ -47,11 +48,7 @@ func (w *world) resolveFaults() {
 		}
 		w.faults = append(w.faults, f)
 	}
-	for _, n := range w.nodes {
-		if n.client == nil {
-			n.frameRoutines(delayed[n])
-		}
-	}
+	return delayed
 }
 
 func (f *fault) resolveTargets() {

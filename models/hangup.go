@@ -3,6 +3,7 @@ package models
 import (
 	"github.com/pileup-sim/pileup/models/result"
 	"github.com/pileup-sim/pileup/models/spec"
+	"github.com/pileup-sim/pileup/sim"
 )
 
 // reaction is what a server does with a request whose caller has left.
@@ -49,7 +50,7 @@ func (j *job) callerLeft(how abandon) {
 	if j.span != 0 {
 		n.w.tracer.callerLeft(j.span)
 	}
-	if !n.settings.Timeout.RequestStops {
+	if j.bears(limited) && !n.settings.Timeout.RequestStops {
 		n.w.engine.Stop(&j.limit)
 	}
 	if j.phase == jobSwallowed {
@@ -68,9 +69,16 @@ func (j *job) callerLeft(how abandon) {
 		j.drop(unheard)
 	default:
 		if look := j.started + ((n.w.now()-j.started)/every+1)*every; look < j.limit.When() {
-			n.w.engine.Stop(&j.limit)
-			n.w.engine.At(&j.limit, look)
+			j.setLimit(look)
 		}
+	}
+}
+
+func (j *job) setLimit(at sim.Time) {
+	engine := &j.node.w.engine
+	engine.Stop(&j.limit)
+	if engine.At(&j.limit, at); j.limit.Pending() {
+		j.burdens |= limited
 	}
 }
 

@@ -151,8 +151,8 @@ func (probe *watchProbe) Fire() {
 		op = l.w.op(rules.Op)
 	}
 	w.probe = l.w.newCall(w)
-	w.probe.ready(from.instance.caller(l.probes), &heritage{traits: op | l.w.rank(0) | traits(overhead), deadline: sim.Forever})
-	w.probe.uses |= aims
+	w.probe.ready(from.instance.caller(l.probes), op|l.w.rank(0)|traits(overhead))
+	w.probe.uses |= aims | steered
 	w.probe.aim, w.probe.placing = w.peer.index, asAimed
 	if rules.ConnectOnly {
 		w.probe.uses |= borrows

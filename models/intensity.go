@@ -33,19 +33,32 @@ func newIntensity(curve spec.Curve, steps []loadStep) *intensity {
 	return in
 }
 
-// advance returns the time at which so much more mass has passed, or Forever.
-func (in *intensity) advance(mass float64) sim.Time {
-	for in.used += mass; in.used >= in.mass; in.enter(in.until) {
-		if in.until == sim.Forever {
-			return sim.Forever
+// advance sets the time at which each of the masses has passed in turn, or Forever.
+func (in *intensity) advance(masses *[sim.Batch]float64, times *[sim.Batch]sim.Time) {
+	used := in.used
+	for i := range masses {
+		if used += masses[i]; used < in.mass && in.slope == 0 {
+			times[i] = in.from + sim.FromNanoseconds(used*in.gap)
+		} else {
+			times[i], used = in.reach(used)
 		}
-		in.used -= in.mass
 	}
-	if in.slope == 0 || in.used == 0 {
-		return in.from + sim.FromNanoseconds(in.used*in.gap)
+	in.used = used
+}
+
+// reach returns the time at which so much mass has passed from the start of the piece in hand, and how much of that lies in its own piece.
+func (in *intensity) reach(used float64) (sim.Time, float64) {
+	for ; used >= in.mass; in.enter(in.until) {
+		if in.until == sim.Forever {
+			return sim.Forever, used
+		}
+		used -= in.mass
 	}
-	root := math.Sqrt(max(0, in.rate*in.rate+2*in.slope*in.used))
-	return in.from + sim.FromSeconds(2*in.used/(in.rate+root))
+	if in.slope == 0 || used == 0 {
+		return in.from + sim.FromNanoseconds(used*in.gap), used
+	}
+	root := math.Sqrt(max(0, in.rate*in.rate+2*in.slope*used))
+	return in.from + sim.FromSeconds(2*used/(in.rate+root)), used
 }
 
 func (in *intensity) enter(from sim.Time) {

@@ -7,41 +7,63 @@ import (
 	"github.com/pileup-sim/pileup/sim"
 )
 
-// job is a request at one node, from being sent until its answer leaves.
+// job is a request at one node, from being sent until its answer leaves. What every request touches comes first.
 type job struct {
 	phase jobPhase
-	// hangup is what the job does about a caller that has closed or cancelled.
-	hangup   reaction
-	holdsOwn bool // counts as one of the instance's connections, with no conn to do so
-	enrolled bool
-	heldBack bool // by the answers ahead of it
-	reused   bool // came on a connection that had carried a request before
-	// ownsProcess is set for a request whose client gives each its own.
-	ownsProcess bool
-	stamp       stamp
-
+	jobMarks
 	node     *node
 	instance *instance
 	// caller is nil once nobody waits, and link once that no longer matters.
 	caller *attempt
-	link   *link
 	conn   *conn
 	// For a request in flight, arrived is when it was sent.
 	arrived, started sim.Time
 	reply            answer
-	heritage
-	// detached are branches that go on after their step is over.
-	detached resource.Chain[*task]
+	traits
+	link   *link
+	stamp  stamp
+	onConn resource.Place[*job]
 	// root runs the steps. Before they begin, its timer serves the job.
 	root task
 
+	heritage
+	// detached are branches that go on after their step is over.
+	detached resource.Chain[*task]
 	// limit is the request timeout, or the next look for a hang-up.
-	limit          sim.Timer
-	ticket         resource.Ticket[waiter]
-	onConn, atHome resource.Place[*job]
+	limit  sim.Timer
+	ticket resource.Ticket[waiter]
+	atHome resource.Place[*job]
 	// delay is that of the message which the job publishes.
 	delay sim.Time
 }
+
+// jobMarks are zero in a free job.
+type jobMarks struct {
+	burdens burdens
+	// hangup is what the job does about a caller that has closed or cancelled.
+	hangup   reaction
+	holdsOwn bool // counts as one of the instance's connections, with no conn to do so
+	reused   bool // came on a connection that had carried a request before
+}
+
+// burdens is the set of what a job has, or has had, that most have not. One test skips them all.
+type burdens uint8
+
+const (
+	// inherits is set if the job may have a heritage.
+	inherits burdens = 1 << iota
+	// enrolled jobs are on the list of their instance, which may hang or die.
+	enrolled
+	// ownsProcess is set for a request whose client gives each its own.
+	ownsProcess
+	limited
+	branched
+	// watched is set if the server's timers may look at how the request comes in.
+	watched
+	heldBack // by the answers ahead of it
+)
+
+func (j *job) bears(some burdens) bool { return j.burdens&some != 0 }
 
 type jobPhase uint8
 
@@ -68,34 +90,35 @@ type jobLimit job
 
 func prepareJob(j *job) {
 	j.root.job, j.root.timer.Handler, j.limit.Handler = j, j, (*jobLimit)(j)
+	j.heritage = noHeritage
 	j.ticket.Owner, j.onConn.Owner, j.atHome.Owner = waiter{job: j}, j, j
 }
 
 func (w *world) newJob(in *instance) *job {
 	j := w.jobs.Get()
-	j.node, j.instance, j.hangup, j.reply = in.node, in, finish, 0
+	j.node, j.instance, j.reply = in.node, in, 0
 	return j
 }
 
 // Fire moves the job on from whatever it was waiting for.
 func (j *job) Fire() {
-	switch {
-	case j.phase == jobGranted:
-		j.begin()
+	switch t := &j.root; {
+	case j.phase == jobInFlight:
+		j.arrive()
 	case j.phase != jobRunning:
 		j.advance()
-	case j.root.phase == taskSpending && j.span == 0:
-		j.root.run()
+	case t.phase == taskSpending && j.burdens == 0:
+		t.run(t.step.next)
 	default:
-		j.root.Fire()
+		t.Fire()
 	}
 }
 
-// advance moves on a job that has no worker.
+// advance moves on a job whose steps are not running.
 func (j *job) advance() {
 	switch j.phase {
-	case jobInFlight:
-		j.arrive()
+	case jobGranted:
+		j.begin()
 	case jobUnread:
 		j.read()
 	case jobHeading:
@@ -117,52 +140,58 @@ func (j *job) begin() {
 	switch {
 	case j.hangup != finish:
 		j.end(result.Dropped, unheard)
-	case j.deadline <= now:
+	case j.bears(inherits) && j.deadline <= now:
 		j.end(result.Dropped, statusGatewayTimeout)
 	default:
-		j.runSteps(j.node.routine(j.op()))
+		j.phase = jobRunning
+		j.root.run(j.node.routineFor(j.op()))
 	}
-}
-
-func (j *job) runSteps(steps []step) {
-	j.phase, j.root.steps, j.root.next = jobRunning, steps, 0
-	j.root.run()
 }
 
 // stepsEnded answers for a server's job whose steps are over.
+//
+//go:noinline
 func (j *job) stepsEnded(cause spec.Cause) {
 	n := j.node
 	n.time(j.cohort(), result.Latency, n.w.now()-j.arrived)
-	if cause != spec.OK || !n.plainEnd || j.ledger != nil {
+	if cause != spec.OK || !j.node.plainEnd || j.bears(inherits) {
 		cause = j.conclude(cause)
 	}
-	n.count(j.cohort(), result.Completed)
+	j.node.count(j.cohort(), result.Completed)
 	j.countWorkerTime()
-	if in := j.instance; in.hasNext() && in.queuedJobs == 0 && j.bare() {
+	switch in := j.instance; {
+	case !in.hasNext():
+		in.idleWorker()
+	case j.holdsOwn && j.burdens == 0 && in.queuedJobs == 0:
 		j.handOver(cause)
-	} else {
-		in.releaseWorker()
-		j.depart(result.Completed, cause)
+		return
+	default:
+		in.grant()
 	}
+	j.depart(result.Completed, cause)
 }
 
-// bare reports whether the job holds nothing but its worker and a connection with no record.
-func (j *job) bare() bool {
-	return j.holdsOwn && !j.enrolled && !j.rare() && !j.limit.Pending() && j.detached.Empty()
-}
-
-// handOver answers for a bare job, whose record then goes with the worker to the next in the queue.
+// handOver answers for a job that holds nothing but its worker and a connection with
+// no record. The job's record then goes with the worker to the next in the queue.
+//
+//go:noinline
 func (j *job) handOver(cause spec.Cause) {
-	in, w := j.instance, j.node.w
-	j.phase = jobGranted
-	w.engine.Soon(&j.root.timer)
-	if j.caller != nil {
-		j.answer(cause)
+	w := j.node.w
+	// If the job took time, no call is under way above this one, and the next can begin without a timer.
+	atOnce := j.started < w.now() && !w.engine.Continuing()
+	if j.phase = jobGranted; !atOnce {
+		w.engine.Soon(&j.root.timer)
 	}
 	w.exit(j.traits)
-	in.releaseSlot()
-	j.hangup, j.reply = finish, 0
-	in.dequeue(j)
+	if a := j.caller; a != nil {
+		j.caller, a.job = nil, nil
+		a.receiveAtOnce(j.reply.with(cause))
+	}
+	j.jobMarks, j.reply = jobMarks{}, 0
+	j.instance.releaseSlot()
+	if j.instance.dequeue(j); atOnce {
+		j.begin()
+	}
 }
 
 // conclude turns the outcome of the steps into the node's answer.
@@ -221,19 +250,20 @@ func (j *job) end(outcome result.Counter, cause spec.Cause) {
 }
 
 // depart answers for a job that has given up its worker or its place.
+//
+//go:noinline
 func (j *job) depart(outcome result.Counter, cause spec.Cause) {
 	j.phase = jobAnswering
-	j.node.w.engine.Stop(&j.limit)
-	if j.span != 0 {
-		j.node.w.tracer.jobEnded(j, outcome, cause)
+	if j.burdens != 0 {
+		if j.node.w.engine.Stop(&j.limit); j.span != 0 {
+			j.node.w.tracer.jobEnded(j, outcome, cause)
+		}
 	}
-	if j.conn != nil && cause != spec.Reset && j.conn.holdsBack(j) {
-		j.heldBack, j.reply = true, j.reply.with(cause)
+	if j.conn != nil && j.conn.holdsBack(j) && cause != spec.Reset {
+		j.burdens, j.reply = j.burdens|heldBack, j.reply.with(cause)
 		return
 	}
-	if j.caller != nil || j.conn != nil {
-		j.answer(cause)
-	}
+	j.answer(cause)
 	j.retire()
 }
 
@@ -241,7 +271,7 @@ func (j *job) depart(outcome result.Counter, cause spec.Cause) {
 const workerTimeUnit = 1024
 
 func (j *job) countWorkerTime() {
-	counts := &j.node.counts[j.cohort()]
+	counts := j.node.tally(j.cohort())
 	used := int64(uint64(j.node.w.now()-j.started+workerTimeUnit-1) / workerTimeUnit)
 	counts[result.WorkerTime] += used
 	if j.caller == nil || j.caller.call == nil {
@@ -273,30 +303,33 @@ func (j *job) retire() {
 		j.holdsOwn = false
 		j.instance.releaseSlot()
 	}
-	if j.phase = jobLingering; j.detached.Empty() {
-		j.free()
+	j.finish()
+}
+
+// finish frees the job, unless it has branches that go on.
+func (j *job) finish() {
+	if j.burdens == 0 || j.unburden() {
+		w := j.node.w
+		w.exit(j.traits)
+		j.phase, j.jobMarks = jobFree, jobMarks{}
+		w.jobs.Put(j)
 	}
 }
 
-func (j *job) free() {
-	w := j.node.w
-	if j.enrolled || j.ledger != nil || j.ownsProcess {
-		j.freeExtras()
+// unburden reports whether the job can be freed, and if so lets go of all that it bears.
+func (j *job) unburden() bool {
+	if j.phase = jobLingering; !j.detached.Empty() {
+		return false
 	}
-	w.exit(j.traits)
-	j.phase, j.span, j.reused, j.heldBack = jobFree, 0, false, false
-	w.jobs.Put(j)
-}
-
-func (j *job) freeExtras() {
-	if j.enrolled {
+	if j.bears(enrolled) {
 		j.instance.jobs.Remove(&j.atHome)
 	}
 	if j.ledger != nil {
 		j.node.w.releaseLedger(j.ledger)
 	}
-	if j.ownsProcess {
+	if j.bears(ownsProcess) {
 		j.node.client.recycle(j.instance)
 	}
-	j.enrolled, j.ledger, j.ownsProcess = false, nil, false
+	j.heritage = noHeritage
+	return true
 }

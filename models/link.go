@@ -14,15 +14,23 @@ import (
 // link is what all the instances of a node share about one dependency. Health
 // probes, DNS lookups and a queue's deliveries go over hidden links.
 type link struct {
-	w      *world
-	meter  *meter
-	slot   int // in each instance's callers
-	routes []*route
-	layout *policy.Layout
-	first  *instance // the one numbered 0
+	w    *world
+	uses mechanisms
+	slot uint32 // in each instance's callers
+	// attempts is the inner loop's setting.
+	attempts spec.Count
+	// first is the instance numbered 0, and firstRoute its target.
+	first                       *instance
+	firstRoute                  *route
+	attemptTimeout, readTimeout *sim.List
+	choices                     *sim.Stream
+	poolIdle                    *sim.List
+	poolLimits                  resource.PoolLimits
+	meter                       meter
 
-	attemptTimeout, readTimeout, totalTimeout *sim.List
-	uses                                      mechanisms
+	routes       []*route
+	layout       *policy.Layout
+	totalTimeout *sim.List
 	// faulty is set if some fault strikes the link, and faults are those now on.
 	faulty bool
 	faults []*fault
@@ -41,25 +49,25 @@ type link struct {
 	onTimeout   struct{ send, read, attempt, total abandon }
 	sendingTime sim.Time
 	loops       []*spec.Retry // the inner loop, then any outer one
-	poolLimits  resource.PoolLimits
 	discipline  resource.Discipline
 
-	connectTimeout, poolWait, poolIdle, bulkheadWait *sim.List
+	connectTimeout, poolWait, bulkheadWait *sim.List
 
-	choices, jitter, throttling *sim.Stream
-	probes, resolver            *link
-	callers                     []*caller
-	changes                     []*change
+	jitter, throttling *sim.Stream
+	probes, resolver   *link
+	callers            []*caller
+	changes            []*change
 }
 
 // route is one target of a link. Its instances are numbered from first.
 type route struct {
-	link  *link
-	node  *node
-	first int
-	rtt   sim.Time
+	instances []instance
 	// there and back are nil where they take no time.
 	there, back *sim.List
+	link        *link
+	node        *node
+	first       int
+	rtt         sim.Time
 	eject       *spec.Eject
 	perInstance int
 }
@@ -76,14 +84,10 @@ const (
 
 var abandons = map[spec.Abandon]abandon{spec.Close: hangUp, spec.Cancel: cancel, spec.Ignore: ignore, spec.Detach: detach}
 
-// addLink gives the node a link. It counts on the given meter, or on one of its own.
-func (n *node) addLink(declared *spec.Link, path spec.Path, m *meter) *link {
+func (n *node) addLink(declared *spec.Link, path spec.Path) *link {
 	w := n.w
-	l := &link{w: w, meter: m, slot: len(n.links), declared: declared, settings: *declared, owner: n, path: path}
-	if m == nil {
-		l.meter = new(meter)
-		l.meter.init(w, spec.KindLink, path)
-	}
+	l := &link{w: w, slot: uint32(len(n.links)), declared: declared, settings: *declared, owner: n, path: path}
+	l.meter.init(w, spec.KindLink, path)
 	l.origin = l
 	l.choices, l.jitter, l.throttling = w.stream(path, "balance"), w.stream(path, "jitter"), w.stream(path, "throttle")
 	on := declared.OnTimeout
@@ -123,6 +127,7 @@ func (l *link) layOut() {
 	}
 	// One target whose instances are never passed over takes plain turns, and need not be split.
 	byTarget = byTarget || len(groups) == 1 && balance == spec.RoundRobin && !l.passesOver()
+	l.firstRoute = l.routes[0]
 	l.first = l.instance(0)
 	l.layout = policy.NewLayout(balance, groups, byTarget)
 }
@@ -136,6 +141,7 @@ func (l *link) passesOver() bool {
 
 func (l *link) newRoute(target spec.Target, first int) *route {
 	r := &route{link: l, node: l.w.byName[target.Name], first: first, rtt: l.declared.RTT}
+	r.instances = r.node.instances
 	if target.RTT != nil {
 		r.rtt = *target.RTT
 	}
@@ -164,6 +170,7 @@ func (l *link) newRoute(target spec.Target, first int) *route {
 // derive brings what the hot path reads into line with the settings.
 func (l *link) derive() {
 	s, list := &l.settings, l.w.engine.List
+	l.attempts = s.Retry.Attempts
 	l.attemptTimeout, l.readTimeout = list(s.Timeout.Attempt), list(s.Timeout.Read)
 	l.totalTimeout, l.connectTimeout = list(s.Timeout.Total), list(s.Timeout.Connect)
 	if l.loops = []*spec.Retry{&s.Retry}; s.OuterRetry != nil {
@@ -216,11 +223,11 @@ func hiddenLink(target string) *spec.Link {
 // addHelpers makes the hidden links that serve this one.
 func (l *link) addHelpers() {
 	if l.declared.Health != nil {
-		l.probes = l.owner.addLink(probeLink(l.declared), l.path.With("health"), l.meter)
+		l.probes = l.owner.addLink(probeLink(l.declared), l.path.With("health"))
 		l.probes.origin = l
 	}
 	if dns := l.declared.DNS; dns != nil && dns.Via != "" {
-		l.resolver = l.owner.addLink(resolverLink(dns), l.path.With("dns"), nil)
+		l.resolver = l.owner.addLink(resolverLink(dns), l.path.With("dns"))
 	}
 }
 
@@ -247,9 +254,14 @@ func (l *link) instance(index int) *instance {
 
 // locate returns the target and the instance with a number.
 func (l *link) locate(index int) (*route, *instance) {
-	r := l.routes[0]
-	if index >= len(r.node.instances) {
-		r = l.routes[sort.Search(len(l.routes), func(i int) bool { return l.routes[i].first > index })-1]
+	if r := l.firstRoute; uint(index) < uint(len(r.instances)) {
+		return r, &r.instances[index]
 	}
-	return r, &r.node.instances[index-r.first]
+	return l.search(index)
+}
+
+//go:noinline
+func (l *link) search(index int) (*route, *instance) {
+	r := l.routes[sort.Search(len(l.routes), func(i int) bool { return l.routes[i].first > index })-1]
+	return r, &r.instances[index-r.first]
 }

@@ -161,7 +161,7 @@ func (idle *connIdle) Fire() { (*conn)(idle).closeAtServer() }
 
 // holdsBack reports whether a job's answer must wait for those ahead of it.
 func (c *conn) holdsBack(j *job) bool {
-	return c.peer != nil && c.jobs.First() != &j.onConn && c.caller.link.settings.Pool.InOrder
+	return c.jobs.First() != &j.onConn && c.peer != nil && c.caller.link.settings.Pool.InOrder
 }
 
 // leaveConn takes a job off its connection, and lets out the answer behind it.
@@ -171,8 +171,8 @@ func (j *job) leaveConn() {
 	j.conn = nil
 	switch first := c.jobs.First(); {
 	case first != nil:
-		if next := first.Owner; next.phase == jobAnswering && next.heldBack {
-			next.heldBack = false
+		if next := first.Owner; next.phase == jobAnswering && next.bears(heldBack) {
+			next.burdens &^= heldBack
 			j.node.w.engine.Soon(&next.root.timer)
 		}
 	case c.phase == connClosed:

@@ -16,6 +16,12 @@ const (
 	// defended attempts pass a breaker, a throttle or a bulkhead.
 	defended
 	pooled
+	// background, validates and prefersFree are the pool's settings.
+	background
+	validates
+	prefersFree
+	// faulted is set if some fault strikes the link, or the one that it probes.
+	faulted
 	// connects is set if a connection needs a record. Without one it opens at once and is never shared.
 	connects
 	ejects
@@ -26,6 +32,9 @@ const (
 	hedges
 	// limitsRetries is set if more than their number and the cause decides on retries.
 	limitsRetries
+	// budgeted is set if a loop has a budget, and nested if there is an outer loop.
+	budgeted
+	nested
 	timesFromSend
 	// paced is set if the request is written, or the answer read, slowly.
 	paced
@@ -35,6 +44,8 @@ const (
 	bounded
 
 	// The rest belong to one call.
+	// steered is set once its placing, the instances tried or the price of a retry may have been written down.
+	steered
 	traced
 	ledgered
 	leased
@@ -58,25 +69,29 @@ func when(condition bool, m mechanisms) mechanisms {
 func (l *link) mechanisms() mechanisms {
 	s := &l.settings
 	uses := when(s.Breaker != nil || s.Throttle != nil || s.Bulkhead != nil, defended) |
-		when(s.Pool != nil, pooled|connects) |
-		when(l.origin.faulty || s.Handshake > 0 || s.DNS != nil, connects) |
+		when(l.origin.faulty, faulted|connects) |
+		when(s.Handshake > 0 || s.DNS != nil, connects) |
 		when(l.layout.Size() > 1, balances) |
 		when(l.layout.CountsBusy(), countsBusy) |
 		when(s.Balance == spec.Hash, hashes) |
 		when(s.Hedge != nil, hedges|aims) |
-		when(s.OuterRetry != nil, limitsRetries) |
+		when(s.OuterRetry != nil, nested|limitsRetries) |
 		when(s.Timeout.AttemptFrom == "send", timesFromSend) |
 		when(s.Timeout.Total < sim.Forever, bounded) |
 		when(l.sendingTime > 0 || s.ReadGap > 0, paced) |
 		when(s.Propagate, propagates) |
 		when(l.broker != nil, delivers)
+	if pool := s.Pool; pool != nil {
+		uses |= pooled | connects | when(pool.Background, background) | when(pool.Validate, validates) | when(pool.PreferFree, prefersFree)
+	}
 	for _, r := range l.routes {
 		uses |= when(r.node.guarded || r.rtt > 0, connects) | when(r.eject != nil, ejects) |
 			when(r.node.settings.Autoscale != nil || s.Health != nil, excludes)
 	}
 	for _, loop := range l.loops {
 		uses |= when(loop.Instance != spec.AnyInstance, aims|limitsRetries) |
-			when(loop.Budget != nil || loop.MaxConcurrent != spec.Unlimited || loop.Within < sim.Forever, limitsRetries) |
+			when(loop.Budget != nil, budgeted|limitsRetries) |
+			when(loop.MaxConcurrent != spec.Unlimited || loop.Within < sim.Forever, limitsRetries) |
 			when(loop.FreeIfReused || loop.BackoffIfSame, limitsRetries)
 	}
 	return uses

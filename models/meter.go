@@ -13,7 +13,7 @@ import (
 type meter struct {
 	counts  [numCohorts][result.NumCounters]int64
 	gauges  [result.NumGauges]gauge
-	timings [result.NumTimings]timings
+	timings [result.NumTimings]result.Histogram
 	// warmup holds the timings that only the series count.
 	warmup   [result.NumTimings]result.Histogram
 	failures []failureCount
@@ -38,27 +38,6 @@ type failureCount struct {
 	series []float64
 }
 
-// timings is a histogram that is added to in batches, so that the processor waits for its buckets all at once.
-type timings struct {
-	waiting uint
-	batch   [47]sim.Time
-	counted result.Histogram
-}
-
-func (t *timings) add(length sim.Time) {
-	t.batch[t.waiting] = length
-	if t.waiting++; t.waiting == uint(len(t.batch)) {
-		t.histogram()
-	}
-}
-
-// histogram returns all that has been added.
-func (t *timings) histogram() *result.Histogram {
-	t.counted.Add(t.batch[:t.waiting]...)
-	t.waiting = 0
-	return &t.counted
-}
-
 // levels holds what the recorder has read from a gauge.
 type levels struct {
 	integral                wide
@@ -74,7 +53,10 @@ func (m *meter) init(w *world, kind spec.Kind, path spec.Path) {
 	m.alarms, m.lastFailure = alarmsFor(kind), noFailure
 }
 
-func (m *meter) count(c cohort, counter result.Counter) { m.counts[c%numCohorts][counter]++ }
+// tally returns the counts of a cohort in the interval in hand.
+func (m *meter) tally(c cohort) *[result.NumCounters]int64 { return &m.counts[c%numCohorts] }
+
+func (m *meter) count(c cohort, counter result.Counter) { m.tally(c)[counter]++ }
 
 // note is count for a counter that the timeline watches.
 func (m *meter) note(c cohort, counter result.Counter) {
@@ -91,6 +73,7 @@ func (m *meter) fail(c cohort, cause spec.Cause) {
 	}
 }
 
+//go:noinline
 func (m *meter) failAnew(c cohort, cause spec.Cause) {
 	i := slices.IndexFunc(m.failures, func(f failureCount) bool { return f.cause == cause })
 	if i < 0 {
@@ -109,9 +92,16 @@ func (m *meter) failAnew(c cohort, cause spec.Cause) {
 
 // time adds to a distribution. A client's LatencyAll takes only the failures; the recorder adds the successes.
 func (m *meter) time(c cohort, timing result.Timing, length sim.Time) {
+	if c != measured || !m.timings[timing].AddWithin(length) {
+		m.timeAnew(c, timing, length)
+	}
+}
+
+//go:noinline
+func (m *meter) timeAnew(c cohort, timing result.Timing, length sim.Time) {
 	switch c {
 	case measured:
-		m.timings[timing].add(length)
+		m.timings[timing].Add(length)
 	case warmingUp:
 		m.warmup[timing].Add(length)
 	}

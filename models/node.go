@@ -8,36 +8,36 @@ import (
 	"github.com/pileup-sim/pileup/sim"
 )
 
-// node is a client or a service of any kind.
+// node is a client or a service of any kind. What every request reads comes first.
 type node struct {
-	w         *world
-	steps     []step
-	routines  map[traits][]step
-	instances []instance
-	client    *client
-	cache     *cache
-	broker    *broker
-
+	w *world
+	// routine is the first step of the default operation.
+	routine            *step
+	client             *client
 	workers, queueSize int
-	queueTimeout       *sim.List
-	onHangup           reaction
-	// orphanMarks are those of a queued request that is given up in each way, or 0 where it is then stopped.
-	orphanMarks [numAbandons]traits
 	// gated is set if anything stands between arrival and the queue.
 	gated bool
 	// fragile is set if instances can hang or die, and so keep track of their jobs.
 	fragile bool
+	// plainQueue is set if a request needs nothing but a place to wait in the queue.
+	plainQueue bool
+	// plainEnd is set if all that follows the steps is the answer.
+	plainEnd bool
+	isProxy  bool
 	// guarded is set if connecting can fail or take the server time.
 	guarded bool
 	// lossy is set if packets to it can vanish, and ages if it may close connections by its keep-alive limits.
 	lossy, ages bool
-	// plainQueue is set if a request needs nothing but a place to wait in the queue.
-	plainQueue bool
-	isProxy    bool
-	// plainWork is set if work takes the time drawn, and plainEnd if all that follows the steps is the answer.
-	plainWork, plainEnd bool
-
+	onHangup    reaction
 	meter
+
+	routines     map[traits]*step
+	instances    []instance
+	cache        *cache
+	broker       *broker
+	queueTimeout *sim.List
+	// orphanMarks are those of a queued request that is given up in each way, or 0 where it is then stopped.
+	orphanMarks [numAbandons]traits
 	// settings is a copy that a fault's set may change. Only a queue uses all of it.
 	settings   spec.Queue
 	declared   spec.Node
@@ -52,20 +52,25 @@ type node struct {
 	moves    uint32
 }
 
-// instance is one process of a node.
+// instance is one process of a node. What every request reads comes first.
 type instance struct {
-	node        *node
-	busy        int
+	node *node
+	busy int
+	// arrivals counts the measured ones.
+	arrivals    int64
 	connections int
+	// queuedJobs counts the waiters in the queue that are jobs.
+	queuedJobs int32
 	// backlogged is set once a connection has had to wait in the backlog.
 	backlogged bool
-	// last is the one of callers that was used last.
-	last *caller
+	// plainWork is set while work takes the time drawn.
+	plainWork bool
+	// struck is set if a fault may end a request on its arrival.
+	struck bool
+	queue  line
+	// recent holds some of callers, each in the place that its link's slot gives.
+	recent [recentCallers]*caller
 	condition
-	arrivals [numCohorts]int64
-	// queuedJobs counts the waiters in the queue that are jobs.
-	queuedJobs int
-	queue      line
 
 	index int
 	// callers holds the instance's state for each of its node's links, made on first use.
@@ -148,7 +153,8 @@ func (n *node) declaredSettings() spec.Queue {
 }
 
 func (in *instance) init(n *node, index int) {
-	in.node, in.index, in.slow, in.last = n, index, 1, nobody
+	in.node, in.index, in.recent = n, index, noCallers
+	in.setSlowness(1)
 	in.queue = newLine(&n.discipline)
 	in.backlog = resource.NewLine[*conn](&arrivalOrder)
 	if n.client == nil && n.settings.Cores != spec.Unlimited {
@@ -165,7 +171,6 @@ func (n *node) derive() {
 	n.guarded = n.guarded || s.Crash != nil || s.Connections.Max != spec.Unlimited || s.Connections.Work != nil
 	n.plainQueue = !n.gated && n.queueTimeout == nil && s.Queue.CoDel == nil
 	n.ages = n.ages || s.KeepAlive != spec.KeepAlive{Idle: sim.Forever, Requests: spec.Unlimited, Lifetime: sim.Forever}
-	n.plainWork = s.Contention == nil && s.Cores == spec.Unlimited
 	n.plainEnd = s.ErrorRate == 0 && s.Adaptive == nil && n.cache == nil
 	n.recountCapacity()
 }
@@ -185,12 +190,12 @@ func limitOfAll(each spec.Count, instances int64) int64 {
 	return int64(each) * instances
 }
 
-// routine returns the steps for an operation.
-func (n *node) routine(op traits) []step {
+// routineFor returns the first step of an operation.
+func (n *node) routineFor(op traits) *step {
 	if op != defaultOp {
-		if steps, known := n.routines[op]; known {
-			return steps
+		if first, known := n.routines[op]; known {
+			return first
 		}
 	}
-	return n.steps
+	return n.routine
 }

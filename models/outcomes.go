@@ -10,24 +10,40 @@ import (
 const mostBins = 1 << 14
 
 // outcomes counts a client's requests or a queue's messages by when they started.
+// Most begin and end well within one stretch, which ends with a bin or at a cut, and those are counted in bulk.
 type outcomes struct {
-	meter     *meter
-	objective spec.SLO
-	bins      *result.Outcomes
-	// bin is the one in hand, until binEnd.
-	bin    int32
-	binEnd sim.Time
+	// The stretch in hand lasts until a time, and has a stamp.
+	until sim.Time
+	stamp stamp
+	// promptStamp is that stamp if requests can be prompt, which they are if they also end in the stretch and are good.
+	promptStamp     stamp
+	started, prompt int64
+	// promptTimes are their latencies in the interval in hand.
+	promptTimes result.Histogram
+	objective   spec.SLO
+
+	meter    *meter
+	isClient bool
+	bins     *result.Outcomes
 	// batches holds, in a client's detailed run, the requests of each interval that has some in progress.
 	batches []*batch
 	spare   []*batch
 }
 
-// stamp says where a request's start is counted. Its interval is -1 in the drain.
-type stamp struct{ interval, bin int32 }
+// stamp says where a request's start is counted: in which interval, which is -1 in the drain, and in which bin.
+type stamp int64
+
+const (
+	inDrain stamp = -1 << 32
+	noStamp stamp = -2 << 32
+)
+
+func (s stamp) interval() int { return int(s >> 32) }
+func (s stamp) bin() int      { return int(int32(s)) }
 
 type batch struct {
 	started, ended int64
-	successes      timings
+	successes      result.Histogram
 }
 
 func (o *outcomes) init(n *node, objective spec.SLO) {
@@ -39,33 +55,52 @@ func (o *outcomes) init(n *node, objective spec.SLO) {
 	if w.stopped != nil {
 		count = 0
 	}
-	o.meter, o.objective = &n.meter, objective
+	o.meter, o.objective, o.isClient, o.promptStamp = &n.meter, objective, n.declared.Client != nil, noStamp
 	o.bins = &result.Outcomes{Width: width, Started: make([]int64, count), Good: make([]int64, count)}
-	n.record.Outcomes = o.bins
-	if w.options.Detailed && n.declared.Client != nil && w.stopped == nil {
+	n.record.Outcomes, w.outcomes = o.bins, append(w.outcomes, o)
+	if w.options.Detailed && o.isClient && w.stopped == nil {
 		o.batches = make([]*batch, w.intervals)
 	}
 }
 
-func (o *outcomes) begin(c cohort) stamp {
+func (o *outcomes) begin(now sim.Time) stamp {
+	if now >= o.until {
+		o.beginStretch()
+	}
+	o.started++
+	return o.stamp
+}
+
+//go:noinline
+func (o *outcomes) beginStretch() {
+	o.settle()
 	w := o.meter.w
-	o.meter.count(c, result.Requests)
-	if now, duration := w.now(), w.scenario.Duration; now >= o.binEnd {
-		if now >= duration {
-			return stamp{interval: -1}
-		}
-		o.bin = int32((duration - 1 - now) / o.bins.Width)
-		o.binEnd = duration - sim.Time(o.bin)*o.bins.Width
+	now, duration := w.now(), w.scenario.Duration
+	if now >= duration {
+		o.stamp, o.until = inDrain, sim.Forever
+		return
 	}
-	o.bins.Started[o.bin]++
-	interval := w.run.Intervals
-	if o.batches != nil {
-		if o.batches[interval] == nil {
-			o.batches[interval] = o.newBatch()
-		}
-		o.batches[interval].started++
+	bin, interval := (duration-1-now)/o.bins.Width, w.run.Intervals
+	o.stamp, o.until = stamp(interval)<<32|stamp(bin), duration-bin*o.bins.Width
+	if o.isClient && w.period == measured {
+		o.promptStamp = o.stamp
 	}
-	return stamp{int32(interval), o.bin}
+	if o.batches != nil && o.batches[interval] == nil {
+		o.batches[interval] = o.newBatch()
+	}
+}
+
+// settle ends the stretch in hand.
+func (o *outcomes) settle() {
+	if o.started > 0 && o.stamp != inDrain {
+		o.bins.Started[o.stamp.bin()] += o.started
+		if o.batches != nil {
+			b := o.batches[o.stamp.interval()]
+			b.started, b.ended = b.started+o.started, b.ended+o.prompt
+		}
+		o.countSuccesses(o.stamp, measured, o.prompt, true)
+	}
+	o.until, o.promptStamp, o.started, o.prompt = 0, noStamp, 0, 0
 }
 
 func (o *outcomes) newBatch() *batch {
@@ -78,63 +113,100 @@ func (o *outcomes) newBatch() *batch {
 	return b
 }
 
-func (o *outcomes) end(at stamp, c cohort, latency sim.Time, succeeded, fellBack bool) {
-	m := o.meter
-	good := succeeded && latency <= o.objective.Latency && (!fellBack || o.objective.AllowDegraded)
-	if succeeded {
-		m.count(c, result.Succeeded)
-		m.count(m.w.period, result.Finished)
-		o.countAtStart(at, c, result.Answered)
-		if fellBack {
-			m.count(c, result.Degraded)
-		}
+func (o *outcomes) end(at stamp, c cohort, latency sim.Time, reply answer) {
+	if at == o.promptStamp && c == measured && reply&(causeBits|degraded) == 0 && latency <= o.objective.Latency && o.promptTimes.AddWithin(latency) {
+		o.prompt++
 	} else {
-		m.count(c, result.Failed)
-	}
-	if !good {
-		m.note(c, result.Bad)
-	} else if o.countAtStart(at, c, result.Good); at.interval >= 0 {
-		o.bins.Good[at.bin]++
-	}
-	if o.batches == nil {
-		return
-	}
-	b := o.batches[at.interval]
-	if succeeded {
-		b.successes.add(latency)
-	}
-	if b.ended++; int(at.interval) < m.w.run.Intervals && b.ended == b.started {
-		o.closeBatch(int(at.interval))
+		o.endOne(at, c, latency, reply)
 	}
 }
 
-// countAtStart counts in the interval in which the request started.
-func (o *outcomes) countAtStart(at stamp, c cohort, counter result.Counter) {
+// endOne counts an end by itself.
+//
+//go:noinline
+func (o *outcomes) endOne(at stamp, c cohort, latency sim.Time, reply answer) {
+	m, cause, fellBack := o.meter, reply.cause(), reply&degraded != 0
+	good := cause == spec.OK && latency <= o.objective.Latency && (!fellBack || o.objective.AllowDegraded)
+	if !good {
+		m.note(c, result.Bad)
+	}
+	if cause != spec.OK {
+		if m.count(c, result.Failed); o.isClient {
+			m.fail(c, cause)
+			m.time(c, result.LatencyAll, latency)
+		}
+	} else {
+		if o.countSuccesses(at, c, 1, good); fellBack {
+			m.count(c, result.Degraded)
+		}
+		o.timeSuccess(at, c, latency)
+	}
+	if o.batches != nil {
+		o.batches[at.interval()].ended++
+		if at.interval() < m.w.run.Intervals {
+			o.closeIfComplete(at.interval())
+		}
+	}
+}
+
+func (o *outcomes) timeSuccess(at stamp, c cohort, latency sim.Time) {
+	switch {
+	case at == o.promptStamp && c == measured:
+		o.promptTimes.Add(latency)
+	case o.isClient:
+		if o.meter.time(c, result.Latency, latency); o.batches != nil {
+			o.batches[at.interval()].successes.Add(latency)
+		}
+	}
+}
+
+func (o *outcomes) countSuccesses(at stamp, c cohort, count int64, good bool) {
 	m := o.meter
-	if int(at.interval) == m.w.run.Intervals {
-		m.count(c, counter)
+	m.tally(c)[result.Succeeded] += count
+	m.tally(m.w.period)[result.Finished] += count
+	if o.countAtStart(at, c, result.Answered, count); good {
+		if o.countAtStart(at, c, result.Good, count); at != inDrain {
+			o.bins.Good[at.bin()] += count
+		}
+	}
+}
+
+// countAtStart counts in the interval in which the requests started.
+func (o *outcomes) countAtStart(at stamp, c cohort, counter result.Counter, count int64) {
+	m := o.meter
+	if at.interval() == m.w.run.Intervals {
+		m.tally(c)[counter] += count
 		return
 	}
 	if c == measured {
-		m.record.Total.Counts[counter]++
+		m.record.Total.Counts[counter] += count
 	}
-	if at.interval >= 0 {
-		m.column(&m.record.Series.Counts[counter], 0)[at.interval]++
+	if at != inDrain {
+		m.column(&m.record.Series.Counts[counter], 0)[at.interval()] += float64(count)
 	}
 }
 
-// intervalClosed records the last interval's batch, if it is complete.
-func (o *outcomes) intervalClosed() {
-	if last := o.meter.w.run.Intervals - 1; o.batches != nil && o.batches[last] != nil && o.batches[last].ended == o.batches[last].started {
-		o.closeBatch(last)
+// closeInterval hands on the prompt latencies, and records the interval's batch if it is complete.
+func (o *outcomes) closeInterval() {
+	if interval := o.meter.w.run.Intervals; o.batches != nil && o.batches[interval] != nil {
+		o.batches[interval].successes.Merge(&o.promptTimes)
+		o.closeIfComplete(interval)
+	}
+	o.meter.timings[result.Latency].Merge(&o.promptTimes)
+	o.promptTimes.Reset()
+}
+
+func (o *outcomes) closeIfComplete(interval int) {
+	if b := o.batches[interval]; b.ended == b.started {
+		o.closeBatch(interval)
 	}
 }
 
 func (o *outcomes) closeBatch(interval int) {
 	b := o.batches[interval]
-	o.meter.setQuantiles(result.TimeToSuccess, interval, b.successes.histogram(), b.started)
+	o.meter.setQuantiles(result.TimeToSuccess, interval, &b.successes, b.started)
 	b.started, b.ended = 0, 0
-	b.successes.histogram().Reset()
+	b.successes.Reset()
 	o.batches[interval], o.spare = nil, append(o.spare, b)
 }
 

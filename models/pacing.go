@@ -33,12 +33,12 @@ func (t *task) enterServerStep(s *step) bool {
 // serverStepEnded reports whether the task goes on to its next step.
 func (t *task) serverStepEnded() bool {
 	switch j := t.job; {
-	case t.step().action < doReadBody:
+	case t.step.action < doReadBody:
 	case t.stage == cutOff:
 		t.phase = taskDone
 		j.drop(spec.Reset)
 		return false
-	case t.step().action == doRespond:
+	case t.step.action == doRespond:
 		t.stage++
 		if a := j.caller; a != nil && !j.node.settings.Response.Header && (j.conn == nil || !j.conn.unreachable()) {
 			a.chunkSent()

@@ -23,12 +23,6 @@ func orphan(arrived sim.Time, t traits) resource.Remnant {
 	return resource.Remnant{Since: arrived, Word: uint64(t)}
 }
 
-func (in *instance) joinQueue(ticket *resource.Ticket[waiter], t traits) {
-	now := in.node.w.now()
-	in.node.gauges[result.Queued].rise(now)
-	in.queue.Join(ticket, t.rank(), now)
-}
-
 func (j *job) leaveQueue() {
 	w := j.node.w
 	j.instance.queue.Leave(&j.ticket)
@@ -59,8 +53,12 @@ func (a *attempt) leaveQueue(how abandon) {
 func (in *instance) releaseWorker() {
 	if in.hasNext() {
 		in.grant()
-		return
+	} else {
+		in.idleWorker()
 	}
+}
+
+func (in *instance) idleWorker() {
 	in.busy--
 	in.node.gauges[result.Busy].down(in.node.w.now())
 }
@@ -97,7 +95,7 @@ func (in *instance) dequeue(blank *job) *job {
 		return a.fill(j)
 	}
 	kept := traits(small.Word)
-	j.traits, j.deadline, j.arrived = kept&^(holdsSlot|skipped), sim.Forever, small.Since
+	j.traits, j.arrived = kept&^(holdsSlot|skipped), small.Since
 	j.link, j.holdsOwn = nil, kept&holdsSlot != 0
 	if kept&skipped != 0 {
 		j.hangup = skip
@@ -129,8 +127,8 @@ func (in *instance) shrinkQueue(rank int) {
 		in.queue.Shrink(&j.ticket, orphan(j.arrived, kept))
 		in.queuedJobs--
 		n.w.enter(j.traits)
-		j.conn, j.holdsOwn = nil, false
-		j.free()
+		j.conn = nil
+		j.finish()
 	}
 }
 

@@ -62,6 +62,9 @@ func (w *world) nextCut() sim.Time {
 // cut reads the meters, and reports whether the run goes on.
 func (w *world) cut() bool {
 	now, backlog := w.now(), 0.0
+	for _, o := range w.outcomes {
+		o.settle()
+	}
 	for _, m := range w.meters {
 		backlog += m.readGauges(w.lastCut >= w.scenario.Warmup)
 	}
@@ -79,15 +82,13 @@ func (w *world) cut() bool {
 	if now < w.intervalEnd() {
 		return true
 	}
+	for _, o := range w.outcomes {
+		o.closeInterval()
+	}
 	for _, m := range w.meters {
 		m.closeInterval()
 	}
 	w.run.Intervals++
-	for _, n := range w.nodes {
-		if n.client != nil {
-			n.client.outcomes.intervalClosed()
-		}
-	}
 	return w.options.Watch == nil || w.options.Watch(w.run, now, w.open()) || now >= w.scenario.Duration
 }
 
@@ -204,7 +205,7 @@ func (m *meter) recordQuantiles(index int) {
 		if timing == result.LatencyAll && m.record.Kind != spec.KindClient {
 			return
 		}
-		all.Merge(m.timings[timing].histogram())
+		all.Merge(&m.timings[timing])
 		all.Merge(&m.warmup[timing])
 		m.setQuantiles(timing, index, all, all.Count())
 		m.foldTiming(timing)
@@ -219,8 +220,8 @@ func (m *meter) setQuantiles(timing result.Timing, index int, h *result.Histogra
 }
 
 func (m *meter) foldTiming(timing result.Timing) {
-	m.record.Timings[timing].Merge(m.timings[timing].histogram())
-	m.timings[timing].histogram().Reset()
+	m.record.Timings[timing].Merge(&m.timings[timing])
+	m.timings[timing].Reset()
 	m.warmup[timing].Reset()
 }
 
@@ -251,7 +252,7 @@ func (w *world) closeRecords() {
 	}
 	for _, n := range w.nodes {
 		for i := range n.instances {
-			n.record.InstanceArrivals = append(n.record.InstanceArrivals, n.instances[i].arrivals[measured])
+			n.record.InstanceArrivals = append(n.record.InstanceArrivals, n.instances[i].arrivals)
 		}
 	}
 	slices.SortStableFunc(w.run.Timeline, func(a, b result.Event) int { return cmp.Compare(a.Time, b.Time) })

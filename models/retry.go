@@ -24,6 +24,38 @@ const (
 	nextTarget
 )
 
+// enterLoops begins a call whose retries are limited.
+func (c *call) enterLoops() {
+	c.caller.calls++
+	if c.loops[0].began = c.began; !c.uses.has(budgeted | nested) {
+		return
+	}
+	for i, rules := range c.link.loops {
+		c.loops[i] = loop{attempts: rules.Attempts, began: c.began}
+		if rules.Budget != nil && !c.uses.has(borrows) {
+			c.caller.loops[i].budget.Called(rules.Budget)
+		}
+	}
+}
+
+func (c *call) leaveLoops(succeeded bool) {
+	if c.caller.calls--; !c.uses.has(budgeted | steered) {
+		return
+	}
+	for i, rules := range c.link.loops {
+		if c.stopRetrying(i); rules.Budget != nil && succeeded && !c.uses.has(borrows) {
+			c.caller.loops[i].budget.Succeeded(rules.Budget, c.paid)
+		}
+	}
+}
+
+func (c *call) stopRetrying(level int) {
+	if c.loops[level].retrying {
+		c.loops[level].retrying = false
+		c.caller.loops[level].retrying--
+	}
+}
+
 // judge returns the pause before the failed attempt is retried, by the inner loop or else the outer, or noRetry.
 func (c *call) judge(a *attempt, cause spec.Cause) sim.Time {
 	rules, state := &c.link.settings.Retry, &c.loops[0]
@@ -59,6 +91,9 @@ func (a *attempt) mayRepeat(rules *spec.Retry, cause spec.Cause) bool {
 }
 
 func (c *call) judgeByLimits(a *attempt, cause spec.Cause) sim.Time {
+	if c.uses |= steered; c.uses&(aims|hedges) == aims && a.index != policy.None {
+		c.remember(a.index)
+	}
 	for level, rules := range c.link.loops {
 		switch {
 		case c.uses.has(borrows) || !a.mayRepeat(rules, cause):
@@ -134,6 +169,14 @@ func (c *call) place(level int, failed *attempt) {
 	}
 }
 
+// remember notes an instance as the last one tried: when the attempt fails or, if hedges may join it, when it begins.
+func (c *call) remember(index int) {
+	if i := slices.Index(c.tried, index); i >= 0 {
+		c.tried = slices.Delete(c.tried, i, i+1)
+	}
+	c.tried = append(c.tried, index)
+}
+
 // firstUntried returns an instance that the call has not tried, and that is at worst full.
 func (c *call) firstUntried() int {
 	for index := range c.link.layout.Size() {
@@ -146,12 +189,18 @@ func (c *call) firstUntried() int {
 
 // choose returns the instance for an attempt, or policy.None. Full reports that one would be left if it were not full.
 func (c *call) choose() (index int, full bool) {
+	if c.uses.has(hashes | hedges | steered) {
+		return c.steer()
+	}
+	b := &c.caller.balancer
+	return b.Pick(0, c.link.choices), b.AnyOnlyFull()
+}
+
+// steer is choose by the key, and by what has been tried.
+func (c *call) steer() (index int, full bool) {
 	b, key := &c.caller.balancer, c.key()
 	if c.uses.has(hashes) && c.link.first.node.cache != nil {
 		key = c.link.first.node.cache.fold(key)
-	}
-	if !c.uses.has(aims) {
-		return b.Pick(key, c.link.choices), b.AnyOnlyFull()
 	}
 	if c.placing == asAimed {
 		return c.aim, false

@@ -41,6 +41,7 @@ type world struct {
 	nodes    []*node
 	links    []*link // the hidden ones too
 	meters   []*meter
+	outcomes []*outcomes
 	faults   []*fault
 	caches   []*instance
 	struck   []*fault // scratch space for caller.faults

@@ -8,35 +8,41 @@ import (
 
 // send brings the request to the callee, once the attempt has a connection or needs none.
 func (a *attempt) send() {
-	l := a.link
 	if a.uses.has(leased | borrows | timesFromSend | paced | delivers) {
 		if !a.sendOptions() {
 			return
 		}
-	} else if l.readTimeout != nil {
+	} else {
 		a.startReading()
 	}
-	a.stage, a.sent, a.midAnswer = attemptSent, true, false
 	if a.uses.has(connects) {
 		a.transmit()
-		return
+	} else {
+		a.deliver()
 	}
-	in, w := a.instance, l.w
+}
+
+// deliver hands the request to the callee, over a connection that needs no record.
+func (a *attempt) deliver() {
+	in, t := a.instance, a.traits
 	n := in.node
-	l.meter.count(a.cohort(), result.ConnectionsOpened)
+	a.link.meter.count(t.cohort(), result.ConnectionsOpened)
 	in.takeSlot()
-	w.enter(a.traits)
-	if in.busy >= n.workers && !a.uses.has(needsJob) && n.plainQueue && !in.struck && in.queue.Len() < n.queueSize {
-		a.stage = attemptQueued
-		in.countArrival(a.traits)
-		in.joinQueue(&a.ticket, a.traits)
+	n.w.enter(t)
+	if a.sent, a.midAnswer = true, false; in.busy < n.workers || a.uses.has(needsJob) || !n.plainQueue || in.struck || in.queue.Len() >= n.queueSize {
+		a.stage = attemptSent
+		a.newJob().read()
 		return
 	}
-	a.newJob().read()
+	a.stage = attemptQueued
+	in.countArrival(t)
+	now := n.w.now()
+	n.gauges[result.Queued].rise(now)
+	in.queue.Join(&a.ticket, t.rank(), now)
 }
 
 // needsJob are the mechanisms that give a request more to carry than its traits, or that let time pass before it is sent.
-const needsJob = paced | propagates | traced | ledgered | defended
+const needsJob = bequeaths | defended
 
 func (a *attempt) startReading() {
 	a.stageCause = spec.ReadTimeout
@@ -71,9 +77,7 @@ func (a *attempt) sendOptions() bool {
 func (a *attempt) newJob() *job { return a.fill(a.link.w.newJob(a.instance)) }
 
 func (a *attempt) fill(j *job) *job {
-	j.traits, j.deadline = a.traits, sim.Forever
-	j.caller, j.link, a.job = a, a.link, j
-	if a.uses.has(propagates | traced | ledgered) {
+	if a.attach(j); a.uses.has(bequeaths) {
 		a.bequeath(j)
 	}
 	if !a.uses.has(connects) {
@@ -83,8 +87,21 @@ func (a *attempt) fill(j *job) *job {
 	return j
 }
 
+func (a *attempt) attach(j *job) {
+	l := a.link
+	j.traits = a.traits
+	j.caller, j.link, a.job = a, l, j
+}
+
+// bequeaths are the mechanisms that a job has to know of.
+const bequeaths = paced | propagates | traced | ledgered
+
 func (a *attempt) bequeath(j *job) {
 	c := a.call
+	if j.burdens |= watched; a.uses&bequeaths == paced {
+		return
+	}
+	j.burdens |= inherits
 	j.id, j.ledger, j.span, j.delay = c.id, c.ledger, a.span, c.messageDelay
 	j.ledger.hold()
 	if a.uses.has(propagates) {
@@ -96,27 +113,28 @@ func (a *attempt) bequeath(j *job) {
 }
 
 // transmit sends the request over the attempt's connection.
+//
+//go:noinline
 func (a *attempt) transmit() {
-	c, w := a.conn, a.link.w
+	c := a.conn
+	a.stage, a.sent, a.midAnswer = attemptSent, true, false
 	a.reused = c.requests > 0 || c.opened < a.began
 	c.requests++
 	var delay sim.Time
-	if a.link.origin.faults != nil {
-		faults := a.caller.faults()
-		cause, swallowed := fate(faults, a.reused)
-		if delay = faultDelay(faults); swallowed {
-			return
-		} else if cause != spec.OK {
-			a.stage, a.reply = attemptAnswered, answer(cause)
-			w.engine.After(&a.next, delay.Plus(a.caller.oneWay(a.route).Scale(2)))
+	if a.link.uses.has(faulted) {
+		if delay = a.meetFaults(); delay == neverArrives {
 			return
 		}
 	}
+	w := a.link.w
+	j := w.newJob(a.instance)
 	w.enter(a.traits)
-	j := a.newJob()
-	j.phase, j.conn, j.reused, j.arrived = jobInFlight, c, a.reused, w.now()
+	if j.phase, j.reused, j.arrived = jobInFlight, a.reused, w.now(); c.ages {
+		j.burdens |= watched
+	}
+	j.conn = c
 	c.jobs.Push(&j.onConn)
-	switch {
+	switch a.fill(j); {
 	case delay > 0:
 		w.engine.After(&j.root.timer, delay.Plus(a.caller.oneWay(a.route)))
 	case a.route.there == nil:
@@ -126,12 +144,35 @@ func (a *attempt) transmit() {
 	}
 }
 
+// neverArrives stands in place of the delay of a request that a fault on its link has ended.
+const neverArrives sim.Time = -1
+
+// meetFaults returns how long the faults on the link delay the request.
+func (a *attempt) meetFaults() sim.Time {
+	faults := a.caller.faults()
+	cause, swallowed := fate(faults, a.reused)
+	switch delay := faultDelay(faults); {
+	case swallowed:
+	case cause == spec.OK:
+		return delay
+	default:
+		a.stage, a.reply = attemptAnswered, answer(cause)
+		a.link.w.engine.After(&a.next, delay.Plus(a.caller.oneWay(a.route).Scale(2)))
+	}
+	return neverArrives
+}
+
 // receive starts a reply on its way back.
 func (a *attempt) receive(reply answer) {
-	a.stage, a.reply = attemptAnswered, reply
 	if a.uses.has(connects) {
+		a.stage, a.reply = attemptAnswered, reply
 		a.caller.travel(&a.next, a.route.back, a.route)
 	} else {
-		a.link.w.engine.Soon(&a.next)
+		a.receiveAtOnce(reply)
 	}
+}
+
+func (a *attempt) receiveAtOnce(reply answer) {
+	a.stage, a.reply = attemptAnswered, reply
+	a.link.w.engine.Soon(&a.next)
 }

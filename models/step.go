@@ -12,22 +12,35 @@ import (
 // its own around the rest, so a plain step pays for none of them.
 type step struct {
 	action action
-	link   *link
-	// A constant length has a timer list.
-	length sim.Distribution
-	list   *sim.List
-	random *sim.Stream
+	// next is nil for the last of a sequence.
+	next *step
+	link *link
 	// A call clears these traits and then sets those.
 	clear, set traits
+	// Work or a wait has lengths to draw, or else a constant time and its timer list.
+	lengths *sim.Sampler
+	list    *sim.List
+	time    sim.Time // also a guard's timeout, or a message's delay
 
-	body, other []step
-	branches    [][]step
+	// number is its place in its sequence.
+	number      uint64
+	body, other *step
+	branches    []*step
 	// count is the number of repeats or copies; need and cancel are a fork's.
 	count, need int
 	cancel      bool
 	failIsMiss  bool
 	chance      float64
-	time        sim.Time // a guard's timeout, or a message's delay
+	luck        *sim.Stream
+}
+
+// chain links a copy of each step to the next, and returns the first, or nil.
+func chain(parts ...[]step) (first *step) {
+	steps := slices.Concat(parts...)
+	for i := len(steps) - 1; i >= 0; i-- {
+		steps[i].next, steps[i].number, first = first, uint64(i+1), &steps[i]
+	}
+	return first
 }
 
 type action uint8
@@ -36,7 +49,7 @@ const (
 	doWork action = iota
 	doWait
 	doCall
-	doChance // skips the next count steps
+	doChance // may skip the next count steps
 	doRepeat
 	doFork
 	doGuard
@@ -58,22 +71,26 @@ type compiler struct {
 	streams map[string]int
 }
 
-func (n *node) compileRoutines() {
-	compile := func(op string) []step {
-		c := compiler{node: n, op: op, streams: map[string]int{}}
-		return c.sequence(n.declared.Steps(op))
+// compileRoutines needs the node's callers and faults to be known, for a server's own steps.
+func (n *node) compileRoutines(delayed bool) {
+	var before, after []step
+	if n.client == nil {
+		before, after = n.ownSteps(delayed)
 	}
-	n.steps, n.routines = compile(""), map[traits][]step{probeOp: nil}
+	compile := func(op string) *step {
+		c := compiler{node: n, op: op, streams: map[string]int{}}
+		return chain(before, c.sequence(n.declared.Steps(op)), after)
+	}
+	n.routine, n.routines = compile(""), map[traits]*step{probeOp: chain(before)}
 	for _, op := range n.settings.Ops {
 		n.routines[n.w.op(op.Name)] = compile(op.Name)
 	}
 }
 
-// frameRoutines puts the server's own steps around each routine, once its callers and faults are known.
-func (n *node) frameRoutines(delayed bool) {
-	var before, after []step
-	if n.settings.Connections.Work != nil {
-		before = append(before, step{action: doHandshake, length: n.settings.Connections.Work, random: n.w.stream(n.declared.Path(), "handshake")})
+// ownSteps returns those that a server puts around each routine.
+func (n *node) ownSteps(delayed bool) (before, after []step) {
+	if work := n.settings.Connections.Work; work != nil {
+		before = append(before, step{action: doHandshake, lengths: sim.NewSampler(work, n.w.stream(n.declared.Path(), "handshake"))})
 	}
 	if slices.ContainsFunc(n.inbound, func(r *route) bool { return r.link.settings.Request.Chunks > 0 }) {
 		before = append(before, step{action: doReadBody})
@@ -84,11 +101,7 @@ func (n *node) frameRoutines(delayed bool) {
 	if n.settings.Response.Chunks > 0 || slices.ContainsFunc(n.inbound, func(r *route) bool { return r.link.settings.ReadGap > 0 }) {
 		after = append(after, step{action: doRespond})
 	}
-	n.steps = slices.Concat(before, n.steps, after)
-	for op, steps := range n.routines {
-		n.routines[op] = slices.Concat(before, steps, after)
-	}
-	n.routines[probeOp] = before
+	return before, after
 }
 
 func (c *compiler) stream(purpose string) *sim.Stream {
@@ -107,23 +120,23 @@ func (c *compiler) sequence(declared []spec.Step) []step {
 func (c *compiler) modified(s *spec.Step) []step {
 	steps := c.bare(s)
 	if s.Copies > 1 {
-		fork := step{action: doFork, branches: [][]step{steps}, count: int(s.Copies), need: int(s.Copies), cancel: s.Cancel}
+		fork := step{action: doFork, branches: []*step{chain(steps)}, count: int(s.Copies), need: int(s.Copies), cancel: s.Cancel}
 		if s.Parallel == nil {
 			fork.need = int(min(s.Need, s.Copies))
 		}
 		steps = []step{fork}
 	}
 	if s.Times != 1 {
-		steps = []step{{action: doRepeat, body: steps, count: int(s.Times)}}
+		steps = []step{{action: doRepeat, body: chain(steps), count: int(s.Times)}}
 	}
 	if s.Timeout < sim.Forever {
-		steps = []step{{action: doGuard, body: steps, time: s.Timeout, list: c.node.w.engine.List(s.Timeout)}}
+		steps = []step{{action: doGuard, body: chain(steps), time: s.Timeout, list: c.node.w.engine.List(s.Timeout)}}
 	}
 	if s.Fallback != nil {
-		steps = []step{{action: doTry, body: steps, other: c.sequence(s.Fallback)}}
+		steps = []step{{action: doTry, body: chain(steps), other: chain(c.sequence(s.Fallback))}}
 	}
 	if s.Chance < 1 {
-		steps = slices.Insert(steps, 0, step{action: doChance, chance: float64(s.Chance), count: len(steps), random: c.stream("chance")})
+		steps = slices.Insert(steps, 0, step{action: doChance, chance: float64(s.Chance), count: len(steps), luck: c.stream("chance")})
 	}
 	return steps
 }
@@ -138,13 +151,13 @@ func (c *compiler) bare(s *spec.Step) []step {
 	case s.Parallel != nil:
 		fork := step{action: doFork, count: 1, need: int(min(s.Need, spec.Count(len(s.Parallel)))), cancel: s.Cancel}
 		for i := range s.Parallel {
-			fork.branches = append(fork.branches, c.modified(&s.Parallel[i]))
+			fork.branches = append(fork.branches, chain(c.modified(&s.Parallel[i])))
 		}
 		return []step{fork}
 	case s.Hold != "":
-		return []step{{action: doHold, link: on, body: c.sequence(s.Steps)}}
+		return []step{{action: doHold, link: on, body: chain(c.sequence(s.Steps))}}
 	case s.Cache != "":
-		return c.calling(s, step{action: doCache, link: on, body: c.sequence(s.Miss), failIsMiss: s.OnError != "fail"})
+		return c.calling(s, step{action: doCache, link: on, body: chain(c.sequence(s.Miss)), failIsMiss: s.OnError != "fail"})
 	case on != nil:
 		return c.calling(s, step{action: doCall, link: on, time: s.Delay})
 	}
@@ -152,14 +165,14 @@ func (c *compiler) bare(s *spec.Step) []step {
 }
 
 func (c *compiler) timed(what action, length sim.Distribution, purpose string) []step {
-	s := step{action: what, length: length, random: c.stream(purpose)}
-	if constant, is := length.(sim.Constant); is {
-		if constant == 0 {
-			return nil
-		}
-		s.time, s.list = sim.Time(constant), c.node.w.engine.List(sim.Time(constant))
+	stream := c.stream(purpose)
+	switch constant, is := length.(sim.Constant); {
+	case !is:
+		return []step{{action: what, lengths: sim.NewSampler(length, stream)}}
+	case constant > 0:
+		return []step{{action: what, time: sim.Time(constant), list: c.node.w.engine.List(sim.Time(constant))}}
 	}
-	return []step{s}
+	return nil
 }
 
 // calling gives a step the traits that it sets anew.

@@ -9,16 +9,14 @@ import (
 
 // task runs a sequence of steps for a job. A step that holds others runs them in child tasks.
 type task struct {
+	timer sim.Timer
 	job   *job
-	steps []step
-	next  int32
-	phase taskPhase
-	// inPlainCall is set if the call in hand is the whole step, and not the start of a hold or a cache.
-	inPlainCall bool
-	timer       sim.Timer
+	// step is the one in hand or, while the task is parked, the one to come.
+	step *step
+	call *call
 	// mark is when work or a wait began; while it is paused, what is left of it.
 	mark  sim.Time
-	call  *call
+	phase taskPhase
 	lease *lease
 
 	// stage counts within the step in hand: repeats, chunks, or the parts of a try.
@@ -58,8 +56,6 @@ const (
 
 func prepareTask(t *task) { t.timer.Handler, t.sibling.Owner = t, t }
 
-func (t *task) step() *step { return &t.steps[t.next-1] }
-
 // Fire continues the task.
 func (t *task) Fire() {
 	switch t.phase {
@@ -68,10 +64,14 @@ func (t *task) Fire() {
 			t.traceStep()
 		}
 		if t.phase == taskSpending || t.serverStepEnded() {
-			t.run()
+			t.run(t.step.next)
 		}
 	case taskResuming:
-		t.proceed(t.outcome)
+		if t.outcome == spec.OK {
+			t.run(t.step)
+		} else {
+			t.proceed(t.outcome)
+		}
 	case taskGuarding:
 		t.abort(false)
 		t.proceed(spec.Deadline)
@@ -82,31 +82,21 @@ func (t *task) Fire() {
 	}
 }
 
-// run takes steps until one has to wait.
-func (t *task) run() {
-	j := t.job
-	for {
-		switch {
-		case j.instance.hung:
-			t.phase, t.outcome = taskParked, spec.OK
-			return
-		case int(t.next) == len(t.steps):
+// run takes a step, and those after it, until one has to wait.
+func (t *task) run(s *step) {
+	for ; t.job.burdens == 0 || t.mayTake(s); s = t.step.next {
+		if s == nil {
 			t.end(spec.OK)
 			return
-		case j.deadline <= j.node.w.now():
-			t.end(spec.Deadline)
-			return
 		}
-		s := &t.steps[t.next]
-		t.next++
-		switch s.action {
+		switch t.step = s; s.action {
+		case doCall:
+			t.makeCall(s)
+			return
 		case doWork, doWait:
 			if t.spend(s) {
 				return
 			}
-		case doCall:
-			t.makeCall(s)
-			return
 		default:
 			if t.enter(s) {
 				return
@@ -115,11 +105,28 @@ func (t *task) run() {
 	}
 }
 
+// mayTake reports whether the task gets to a step, or to its end. If not, it is parked or has failed.
+func (t *task) mayTake(s *step) bool {
+	switch j := t.job; {
+	case j.bears(enrolled) && j.instance.hung:
+		t.phase, t.step, t.outcome = taskParked, s, spec.OK
+	case s != nil && j.deadline <= j.node.w.now():
+		t.end(spec.Deadline)
+	default:
+		return true
+	}
+	return false
+}
+
 // spend begins work or a wait, and reports whether it takes any time.
+//
+//go:noinline
 func (t *task) spend(s *step) bool {
-	in := t.job.instance
-	length := s.length.Draw(s.random)
-	if in.slow != 1 || !in.node.plainWork {
+	length := s.time
+	if s.lengths != nil {
+		length = s.lengths.Next()
+	}
+	if in := t.job.instance; !in.plainWork {
 		if length = in.stretch(length, s.action); length > 0 && in.cores != nil && s.action != doWait {
 			in.cores.add(t, length)
 			return true
@@ -128,11 +135,11 @@ func (t *task) spend(s *step) bool {
 	if length == 0 {
 		return false
 	}
-	engine := &in.node.w.engine
+	engine := &t.job.node.w.engine
 	if t.phase, t.mark = taskSpending, engine.Now(); length == s.time {
 		s.list.Start(&t.timer)
 	} else {
-		engine.After(&t.timer, length)
+		engine.At(&t.timer, t.mark+length)
 	}
 	return true
 }
@@ -155,21 +162,32 @@ func (t *task) sleep(length sim.Time) {
 
 func (t *task) traceStep() {
 	kind := result.SpanWait
-	if action := t.step().action; action == doWork || action == doHandshake {
+	if action := t.step.action; action == doWork || action == doHandshake {
 		kind = result.SpanWork
 	}
 	t.job.node.w.tracer.add(t.job.span, kind, t.mark)
 }
 
 // makeCall calls on the step's link or, for a hold, borrows a connection.
+//
+//go:noinline
 func (t *task) makeCall(s *step) {
-	j, c := t.job, t.call
-	if c == nil {
-		c = j.node.w.newCall(t)
-		t.call = c
+	from := t.job.instance.caller(s.link)
+	if t.call == nil {
+		t.call = t.job.node.w.newCall(t)
 	}
-	c.ready(j.instance.caller(s.link), &j.heritage)
-	c.traits = j.traits&^s.clear | s.set
+	j, c := t.job, t.call
+	t.phase = taskCalling
+	if c.ready(from, j.traits&^s.clear|s.set); j.bears(inherits) || t.lease != nil || c.uses.has(propagates) {
+		t.bequeath(s)
+	}
+	t.call.start()
+}
+
+// bequeath gives the call all that it takes from the job and the steps around it.
+func (t *task) bequeath(s *step) {
+	c := t.call
+	c.inherit(&t.job.heritage)
 	if t.lease != nil {
 		c.useLease(t.lease.on(s.link))
 		c.uses |= when(s.action == doHold, borrows)
@@ -177,8 +195,6 @@ func (t *task) makeCall(s *step) {
 	if c.uses.has(ledgered | propagates) {
 		c.id, c.messageDelay, c.patience = t.stepID(), s.time, t.patience()
 	}
-	t.phase, t.inPlainCall = taskCalling, s.action == doCall
-	c.start()
 }
 
 // patience returns when the first step timeout around the task expires, or Forever.
@@ -192,10 +208,19 @@ func (t *task) patience() sim.Time {
 	return until
 }
 
-func (t *task) stepID() uint64 { return sim.Mix(sim.Mix(t.job.id^t.id) + uint64(t.next)) }
+func (t *task) stepID() uint64 { return sim.Mix(sim.Mix(t.job.id^t.id) + t.step.number) }
 
 // callEnded implements callOwner.
 func (t *task) callEnded(reply answer) {
+	if s := t.step; reply == answer(spec.OK) && s.action == doCall {
+		t.run(s.next)
+	} else {
+		t.weigh(reply)
+	}
+}
+
+// weigh goes on after a call that brought more than a plain success, or that only began its step.
+func (t *task) weigh(reply answer) {
 	j := t.job
 	if reply&degraded != 0 {
 		t.degrade()
@@ -203,11 +228,9 @@ func (t *task) callEnded(reply answer) {
 	if reply >= hit && j.node.isProxy {
 		j.reply = j.reply&degraded | reply&^degraded
 	}
-	if t.inPlainCall {
+	switch s := t.step; {
+	case s.action == doCall:
 		t.proceed(reply.cause())
-		return
-	}
-	switch s := t.step(); {
 	case s.action == doCache:
 		t.lookupEnded(s, reply)
 	case reply.cause() == spec.OK:
@@ -222,7 +245,7 @@ func (t *task) callEnded(reply answer) {
 func (t *task) proceed(cause spec.Cause) {
 	switch {
 	case cause == spec.OK:
-		t.run()
+		t.run(t.step.next)
 	case t.job.instance.hung:
 		t.phase, t.outcome = taskParked, cause
 	default:
@@ -249,8 +272,8 @@ func (t *task) report() {
 	t.free()
 	if parent != nil {
 		parent.childEnded(outcome)
-	} else if j.phase == jobLingering && j.detached.Empty() {
-		j.free()
+	} else if j.phase == jobLingering {
+		j.finish()
 	}
 }
 

@@ -150,7 +150,7 @@ func (t *tracer) callStarted(c *call) {
 	if c.uses.has(borrows) {
 		kind = result.SpanBorrow
 	}
-	if c.span = t.open(c.span, kind, c.link.meter, -1); c.span == 0 {
+	if c.span = t.open(c.span, kind, &c.link.meter, -1); c.span == 0 {
 		c.uses &^= traced
 	}
 }
@@ -164,7 +164,7 @@ func (t *tracer) attemptStarted(a *attempt) {
 	if a.span = a.call.span; a.uses.has(borrows) {
 		return
 	}
-	if a.span = t.open(a.call.span, kind, a.link.meter, -1); a.span != 0 {
+	if a.span = t.open(a.call.span, kind, &a.link.meter, -1); a.span != 0 {
 		t.trace.Spans[a.span-1].Number = a.call.made
 	}
 }

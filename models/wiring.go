@@ -43,14 +43,16 @@ func newWorld(scenario *spec.Scenario, options Options) *world {
 	for _, n := range w.nodes {
 		w.list(&n.meter)
 		n.connect()
-		n.compileRoutines()
 	}
-	w.resolveFaults()
+	delayed := w.resolveFaults()
+	for _, n := range w.nodes {
+		n.compileRoutines(delayed[n])
+	}
 	return w
 }
 
 func (w *world) prepareRecords() {
-	w.jobs.Prepare, w.tasks.Prepare, w.calls.Prepare = prepareJob, prepareTask, prepareCall
+	w.jobs.Prepare, w.tasks.Prepare, w.calls.Prepare = prepareJob, prepareTask, w.prepareCall
 	w.attempts.Prepare, w.conns.Prepare = prepareAttempt, prepareConn
 	w.lookups.Prepare = func(q *lookup) { q.query = w.newCall(q) }
 	w.ledgers.Prepare = func(l *ledger) { l.completions = map[completion]int{} }
@@ -92,8 +94,8 @@ func (n *node) connect() {
 	for i := range n.declared.Links() {
 		settings := &n.declared.Links()[i]
 		path := n.declared.LinkPath(settings.Name)
-		l := n.addLink(settings, path, nil)
-		n.w.list(l.meter)
+		l := n.addLink(settings, path)
+		n.w.list(&l.meter)
 		n.named[settings.Name] = l
 		l.addHelpers()
 	}

@@ -13,11 +13,9 @@ const firstOrdinary = 1 << 40
 type Engine struct {
 	now   Time
 	order uint64
-	// next and then soon continue the current event; tied holds the other timers of this instant.
-	next       slot
-	soon, tied ring
-	// urgent is set unless soon and tied are empty.
-	urgent bool
+	// soon[continued:] continue the current event. The other timers of this instant are in tied, the next one last.
+	soon, tied []turn
+	continued  uint
 	// A stopped timer stays in timers until it surfaces or too many are stale.
 	timers heap[*Timer]
 	stale  int
@@ -27,15 +25,16 @@ type Engine struct {
 	// lone is the timer of AtOften, or has the key never.
 	lone slot
 	// An entry of lists has the key of its list's first slot, which may be stale.
-	lists      heap[*List]
+	lists heap[*List]
+	// nextList is the runner-up of lists. A list stays on top, at no cost, while it is ahead of that.
+	nextList   int64
 	byLength   map[Time]*List
 	firstOrder uint64
-	gathered   []*Timer
 }
 
 // Init readies an engine at time 0. It must not be copied afterwards.
 func (e *Engine) Init() {
-	*e = Engine{order: firstOrdinary, byLength: map[Time]*List{}}
+	*e = Engine{order: firstOrdinary, nextList: never, byLength: map[Time]*List{}}
 	e.lone.key = never
 	e.timers.init()
 	e.lists.init()
@@ -57,6 +56,11 @@ func (e *Engine) List(length Time) *List {
 	return l
 }
 
+func (e *Engine) nextOrder() uint64 {
+	e.order += 2
+	return e.order
+}
+
 // After sets a timer for a delay from now.
 func (e *Engine) After(t *Timer, delay Time) { e.At(t, e.now+delay) }
 
@@ -65,13 +69,16 @@ func (e *Engine) At(t *Timer, at Time) {
 	if at >= horizon {
 		return
 	}
-	e.order += 2
-	t.arm(at, e.order)
-	if e.spent {
+	key := keyOf(at)
+	t.arm(key, e.nextOrder()+1)
+	switch {
+	case !e.spent:
+		e.timers.push(key, t)
+	case len(e.timers.broods) == 0:
+		e.spent, e.timers.top = false, entry[*Timer]{key, t}
+	default:
 		e.spent = false
-		e.timers.replaceTop(keyOf(at), t)
-	} else {
-		e.timers.push(keyOf(at), t)
+		e.timers.replaceTop(key, t)
 	}
 }
 
@@ -81,16 +88,16 @@ func (e *Engine) AtOften(t *Timer, at Time) {
 		e.At(t, at)
 		return
 	}
-	e.order += 2
-	t.arm(at, e.order+1)
-	e.lone = slot{keyOf(at), t.order, t}
+	key, order := keyOf(at), e.nextOrder()
+	t.arm(key, order)
+	e.lone = slot{key, turn{order, t}}
 }
 
 // AtFirst is At for a timer that fires before the ordinary ones of its instant.
 func (e *Engine) AtFirst(t *Timer, at Time) {
 	if e.At(t, at); t.Pending() {
 		e.firstOrder += 2
-		t.order = e.firstOrder
+		t.order = e.firstOrder + 1
 	}
 }
 
@@ -100,15 +107,14 @@ func (e *Engine) Call(delay Time, f func()) { e.After(&Timer{Handler: Func(f)}, 
 // Soon fires a timer as the continuation of the current event: after its handler
 // returns, and before any other. It keeps callbacks from re-entering each other.
 func (e *Engine) Soon(t *Timer) {
-	e.order += 2
-	t.arm(e.now, e.order+1)
-	if e.next.order == 0 && !e.urgent {
-		e.next.order, e.next.timer = t.order, t
-	} else {
-		e.soon.push(t)
-		e.urgent = true
-	}
+	order := e.nextOrder()
+	t.arm(keyOf(e.now), order)
+	e.soon = append(e.soon, turn{order, t})
 }
+
+// Continuing reports whether Soon has set a timer that is yet to fire. If
+// not, a handler may as well end by calling what it would have set one for.
+func (e *Engine) Continuing() bool { return len(e.soon) > 0 }
 
 // Stop makes a timer idle, if it is not.
 func (e *Engine) Stop(t *Timer) {
@@ -117,8 +123,9 @@ func (e *Engine) Stop(t *Timer) {
 	}
 }
 
+//go:noinline
 func (e *Engine) stop(t *Timer) {
-	inHeap := t.order%2 == 0
+	inHeap := t.inHeap()
 	if t.order = 0; inHeap {
 		if e.stale++; e.stale > 64 && e.stale > e.timers.size/2 {
 			e.dropStale()
@@ -132,22 +139,28 @@ func (e *Engine) dropStale() {
 }
 
 // current reports whether an entry of the heap still stands for its timer.
-func current(e entry[*Timer]) bool {
-	return e.of.order != 0 && e.of.order%2 == 0 && keyOf(e.of.at) == e.key
-}
+func current(e entry[*Timer]) bool { return e.of.inHeap() && e.of.key == e.key }
 
 // Run fires the events before a time, at most so many. It reports whether it
 // fired them all, and the clock then stands at that time.
 func (e *Engine) Run(until Time, most int) (finished bool) {
 	end := keyOf(min(until, horizon))
+	if e.continued > uint(len(e.soon))/2 {
+		e.soon, e.continued = slices.Delete(e.soon, 0, int(e.continued)), 0
+	}
 	for most > 0 {
 		var t *Timer
-		if order := e.next.order; order != 0 {
-			if t, e.next.order = e.next.timer, 0; t.order != order {
+		if i := e.continued; i < uint(len(e.soon)) {
+			next := e.soon[i]
+			if e.continued++; i+1 == uint(len(e.soon)) {
+				e.soon, e.continued = e.soon[:0], 0
+			}
+			if t = next.timer; !next.current() {
 				continue
 			}
-		} else if e.urgent {
-			if t = e.takeUrgent(); t == nil {
+		} else if last := len(e.tied) - 1; last >= 0 {
+			next := e.tied[last]
+			if t, e.tied = next.timer, e.tied[:last]; !next.current() {
 				continue
 			}
 		} else {
@@ -155,36 +168,42 @@ func (e *Engine) Run(until Time, most int) (finished bool) {
 				e.spent = false
 				e.timers.removeTop()
 			}
-			single, listed := e.timers.top, &e.lists.top
-			switch unlisted := min(single.key, e.lone.key, end); {
-			case listed.key < unlisted && (e.lists.size == 1 || !e.lists.tied()):
-				l := listed.of
+			single, lone, listed := e.timers.top.key, e.lone.key, e.lists.top.key
+			unlisted := min(single, lone)
+			switch {
+			case listed < min(unlisted, end, e.nextList):
+				l := e.lists.top.of
 				first := &l.slots[l.head]
 				if t = first.timer; !first.current() {
 					e.relist(l)
 					continue
 				}
-				l.head++
-				if listed.key = l.firstKey(); e.lists.size > 1 || listed.key == never {
+				if l.head++; l.head < l.tail && l.slots[l.head].key < e.nextList {
+					e.lists.top.key = l.slots[l.head].key
+				} else {
 					e.relist(l)
 				}
-			case e.lone.key < min(single.key, listed.key, end):
+			case unlisted >= min(listed, end):
+				if min(unlisted, listed) >= end {
+					e.now = until
+					return true
+				}
+				e.gather(listed)
+				continue
+			case lone < single:
 				if t, e.lone.key = e.lone.timer, never; !e.lone.current() {
 					continue
 				}
-			case single.key < min(listed.key, e.lone.key, end) && !e.timers.tied():
-				if t, e.spent = single.of, true; !current(single) {
+			case lone == single || e.timers.tied():
+				e.gather(single)
+				continue
+			default:
+				if t, e.spent = e.timers.top.of, true; !current(e.timers.top) {
 					e.stale--
 					continue
 				}
-			case min(unlisted, listed.key) < end:
-				e.gather(min(unlisted, listed.key))
-				continue
-			default:
-				e.now = until
-				return true
 			}
-			e.now = t.at
+			e.now = timeOf(t.key)
 		}
 		most--
 		t.order = 0
@@ -193,18 +212,10 @@ func (e *Engine) Run(until Time, most int) (finished bool) {
 	return false
 }
 
-// takeUrgent returns the next timer of soon or else of tied, or nil if that one is stale.
-func (e *Engine) takeUrgent() *Timer {
-	from := &e.soon
-	if from.empty() {
-		from = &e.tied
-	}
-	first := &from.slots[from.head]
-	from.head++
-	if e.urgent = !e.soon.empty() || !e.tied.empty(); !first.current() {
-		return nil
-	}
-	return first.timer
+func (e *Engine) enlist(l *List, key int64) {
+	l.listed = true
+	e.lists.push(key, l)
+	e.nextList = e.lists.runnerUp()
 }
 
 // relist brings the top entry of lists, that of l, up to date with its first current timer.
@@ -215,33 +226,29 @@ func (e *Engine) relist(l *List) {
 	} else {
 		e.lists.removeTop()
 	}
+	e.nextList = e.lists.runnerUp()
 }
 
 // gather puts all the timers of one instant in order. The heaps go by time alone, since ties are rare.
 func (e *Engine) gather(key int64) {
-	due := e.gathered[:0]
 	if e.lone.key == key {
-		if e.lone.key = never; e.lone.current() {
-			due = append(due, e.lone.timer)
-		}
+		e.lone.key, e.tied = never, append(e.tied, e.lone.turn)
 	}
 	for top := &e.timers.top; top.key == key; e.timers.removeTop() {
 		if current(*top) {
-			top.of.order++ // as in a ring, which also makes a second entry for it stale
-			due = append(due, top.of)
+			top.of.order-- // out of the heap, which also makes a second entry for it stale
+			e.tied = append(e.tied, turn{top.of.order, top.of})
 		} else {
 			e.stale--
 		}
 	}
 	for top := &e.lists.top; top.key == key; e.relist(top.of) {
 		for l := top.of; l.firstKey() == key; l.head++ {
-			due = append(due, l.slots[l.head].timer)
+			e.tied = append(e.tied, l.slots[l.head].turn)
 		}
 	}
-	slices.SortFunc(due, func(a, b *Timer) int { return cmp.Compare(a.order, b.order) })
-	for _, t := range due {
-		e.tied.push(t)
-		e.now, e.urgent = t.at, true
+	if e.tied = slices.DeleteFunc(e.tied, func(t turn) bool { return !t.current() }); len(e.tied) > 0 {
+		slices.SortFunc(e.tied, func(a, b turn) int { return cmp.Compare(b.order, a.order) })
+		e.now = timeOf(key)
 	}
-	e.gathered = due
 }

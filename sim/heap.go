@@ -1,6 +1,9 @@
 package sim
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // source is what an entry stands for.
 type source interface{ *Timer | *List }
@@ -20,27 +23,34 @@ const (
 	horizon = Time(never >> keyBits)
 )
 
-func keyOf(t Time) int64 { return int64(t) << keyBits }
+func keyOf(t Time) int64    { return int64(t) << keyBits }
+func timeOf(key int64) Time { return Time(key >> keyBits) }
 
 // least is min without a branch. Which event is next is random, so a branch would often be mispredicted.
 func least(a, b int64) int64 { return b + (a-b)&((a-b)>>63) }
 
-// heap is a 4-ary heap by time alone. Entry 0 is top, and broods[i] holds the
-// children of entry i. Entries that never come fill up the last brood, and there is always one.
+// heap is a 4-ary heap by time alone. Entry 0 is top, and broods[i] holds the children
+// of entry i. Entries that never come fill up the last brood, and those beyond it.
 type heap[T source] struct {
 	top    entry[T]
 	broods [][arity]entry[T]
 	size   int
 }
 
-func (h *heap[T]) init() {
-	h.top.key = never
-	h.addBrood()
-}
+func (h *heap[T]) init() { h.top.key = never }
 
 func (h *heap[T]) addBrood() {
-	h.broods = append(h.broods, [arity]entry[T]{{key: never}, {key: never}, {key: never}, {key: never}})
+	used := len(h.broods)
+	if used == cap(h.broods) {
+		h.broods = slices.Grow(h.broods, 1)
+		for i, spare := 0, h.broods[used:cap(h.broods)]; i < len(spare); i++ {
+			spare[i] = [arity]entry[T]{{key: never}, {key: never}, {key: never}, {key: never}}
+		}
+	}
+	h.broods = h.broods[:used+1]
 }
+
+func (h *heap[T]) trim() { h.broods = h.broods[:uint(h.size+arity-2)/arity] }
 
 func (h *heap[T]) at(i uint) *entry[T] {
 	if i == 0 {
@@ -51,8 +61,20 @@ func (h *heap[T]) at(i uint) *entry[T] {
 
 // tied reports whether another entry has the time of the top one.
 func (h *heap[T]) tied() bool {
+	if len(h.broods) == 0 {
+		return false
+	}
 	key, next := h.top.key, &h.broods[0]
 	return next[0].key == key || next[1].key == key || next[2].key == key || next[3].key == key
+}
+
+// runnerUp returns the least key apart from the top one's.
+func (h *heap[T]) runnerUp() int64 {
+	if len(h.broods) == 0 {
+		return never
+	}
+	next := &h.broods[0]
+	return min(next[0].key, next[1].key, next[2].key, next[3].key)
 }
 
 func (h *heap[T]) push(key int64, of T) {
@@ -77,10 +99,8 @@ func (h *heap[T]) removeTop() {
 	last := h.at(uint(h.size))
 	key := last.key
 	if last.key = never; h.size > 0 {
+		h.trim()
 		h.replaceTop(key, last.of)
-	}
-	if h.size > 1 && h.size%arity == 1 {
-		h.broods = h.broods[:h.size/arity]
 	}
 }
 
@@ -109,5 +129,5 @@ func (h *heap[T]) keep(test func(entry[T]) bool) {
 			h.push(e.key, e.of)
 		}
 	}
-	h.broods = h.broods[:max(1, (h.size+arity-2)/arity)]
+	h.trim()
 }

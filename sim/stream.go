@@ -29,8 +29,7 @@ func NewStream(seed uint64, run int, path, purpose string) *Stream {
 	return s
 }
 
-// Exponential returns a draw of mean 1. Draws are made in batches, which the
-// processor overlaps, and so are ready when the next event depends on them.
+// Exponential returns a draw of mean 1.
 func (s *Stream) Exponential() float64 {
 	if s.left == 0 {
 		s.drawAhead()

@@ -30,25 +30,26 @@ func bucketOf(t sim.Time) int { return int(math.Float64bits(float64(t|1)) >> (52
 
 func bucketFloor(bucket int) float64 { return math.Float64frombits(uint64(bucket) << (52 - precision)) }
 
-// Add counts times, which are not negative. Several at once cost less each.
+// Add counts times, which are not negative.
 func (h *Histogram) Add(times ...sim.Time) {
-	if len(times) == 0 {
-		return
-	}
-	low, high, sumLow, sumHigh := times[0], times[0], h.sumLow, h.sumHigh
 	for _, t := range times {
-		var carry uint64
-		sumLow, carry = bits.Add64(sumLow, uint64(t), 0)
-		low, high, sumHigh = min(low, t), max(high, t), sumHigh+carry
+		for !h.AddWithin(t) {
+			h.widen(t, t)
+		}
 	}
-	if low < h.low || high >= h.end {
-		h.widen(low, high)
+}
+
+// AddWithin counts a time only if it lies between the extremes so far, and reports whether it does. It is small enough to be inlined.
+func (h *Histogram) AddWithin(t sim.Time) bool {
+	if t < h.low || t >= h.end {
+		return false
 	}
-	h.count, h.sumLow, h.sumHigh = h.count+int64(len(times)), sumLow, sumHigh
-	counts, first := h.counts, h.first
-	for _, t := range times {
-		counts[bucketOf(t)-first]++
+	h.counts[bucketOf(t)-h.first]++
+	h.count++
+	if h.sumLow += uint64(t); h.sumLow < uint64(t) {
+		h.sumHigh++
 	}
+	return true
 }
 
 // AddZeros counts so many times of 0.

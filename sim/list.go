@@ -1,0 +1,61 @@
+package sim
+
+// List holds timers of one length. They expire in the order in which they were
+// set, so setting and stopping one takes constant time. Stopping one only makes
+// its slot stale, which touches nothing but the timer.
+type List struct {
+	// slots[head:tail] are in use.
+	slots      []slot
+	head, tail uint
+	engine     *Engine
+	length     Time
+	listed     bool // has an entry in the engine's heap of lists
+}
+
+// Start sets a timer for the list's length from now. A nil list is an unlimited
+// length, and sets nothing.
+func (l *List) Start(t *Timer) {
+	if l != nil {
+		l.start(t)
+	}
+}
+
+//go:noinline
+func (l *List) start(t *Timer) {
+	e, tail := l.engine, l.tail
+	if tail >= uint(len(l.slots)) {
+		l.makeRoom()
+		l.start(t)
+		return
+	}
+	key, order := keyOf(e.now+l.length), e.nextOrder()
+	t.arm(key, order)
+	if l.slots[tail], l.tail = (slot{key, turn{order, t}}), tail+1; !l.listed {
+		e.enlist(l, key)
+	}
+}
+
+// makeRoom moves the current slots to the start, of a larger array if they fill a quarter of this one.
+// The first stays even if it is stale, since the engine's heap of lists stands for it.
+func (l *List) makeRoom() {
+	kept := l.slots[:0]
+	for i, s := range l.slots[l.head:l.tail] {
+		if s.current() || i == 0 {
+			kept = append(kept, s)
+		}
+	}
+	if 4*(len(kept)+8) > cap(kept) {
+		kept = append(make([]slot, 0, 5*(len(kept)+16)), kept...)
+	}
+	l.slots, l.head, l.tail = kept[:cap(kept)], 0, uint(len(kept))
+}
+
+// firstKey drops the stale slots at the front, and returns the key of the next, or never.
+func (l *List) firstKey() int64 {
+	for ; l.head < l.tail; l.head++ {
+		if first := &l.slots[l.head]; first.current() {
+			return first.key
+		}
+	}
+	return never
+}
