@@ -142,6 +142,8 @@ func (a *attempt) startOptions() {
 }
 
 // address chooses the instance and sets about getting a connection to it.
+//
+//go:noinline
 func (a *attempt) address() {
 	c := a.call
 	if a.uses.has(leased) && c.lease.conn != nil {
@@ -188,7 +190,7 @@ func (a *attempt) aimAt(index int) bool {
 	if a.uses.has(ejects) && a.route.eject != nil {
 		a.caller.peer(index).chosen()
 	}
-	return !a.uses.has(defended) || a.passInstanceBreaker()
+	return a.uses&(breaksEach|borrows) != breaksEach || a.passInstanceBreaker()
 }
 
 // refuse ends an attempt at the caller's own end.

@@ -84,7 +84,7 @@ func (a *attempt) inform(cause spec.Cause, retried bool) {
 	if a.uses.has(defended) {
 		a.informDefences(cause)
 	}
-	if a.route != nil && a.route.eject != nil && !a.uses.has(borrows) {
+	if a.uses&(ejects|borrows) == ejects && a.route != nil && a.route.eject != nil {
 		a.judgeInstance(cause, retried)
 	}
 	if a.span != 0 {
@@ -127,30 +127,27 @@ func (a *attempt) part(cause spec.Cause, how abandon) {
 
 // release frees all that the attempt holds. The callee learns first, before the pool place is reused.
 func (a *attempt) release(cause spec.Cause, how abandon) {
-	if a.limit.Pending() || a.stageTimer.Pending() {
-		a.link.w.engine.Stop(&a.limit)
-		a.link.w.engine.Stop(&a.stageTimer)
-	}
+	engine := &a.link.w.engine
+	engine.Stop(&a.limit)
+	engine.Stop(&a.stageTimer)
 	if a.stage == attemptQueued {
 		a.leaveQueue(how)
 	} else {
-		a.link.w.engine.Stop(&a.next)
+		engine.Stop(&a.next)
 	}
-	if a.job != nil || !a.uses.plain() {
-		a.releaseRest(cause, how)
+	if a.job != nil {
+		a.releaseJob(cause, how)
+	} else if !a.uses.plain() {
+		a.releaseOptions(cause, how)
 	}
 	a.stage = attemptFree
 }
 
-func (a *attempt) releaseRest(cause spec.Cause, how abandon) {
-	leavesJob := a.job != nil
-	if leavesJob {
-		a.leaveJob(how)
-	}
-	if !a.uses.plain() {
+func (a *attempt) releaseJob(cause spec.Cause, how abandon) {
+	if a.leaveJob(how); !a.uses.plain() {
 		a.releaseOptions(cause, how)
 	}
-	if leavesJob && a.instance.queuedJobs > 0 {
+	if a.instance.queuedJobs > 0 {
 		a.instance.shrinkQueue(a.rank())
 	}
 }
@@ -164,6 +161,7 @@ func (a *attempt) leaveJob(how abandon) {
 	j.callerLeft(how)
 }
 
+//go:noinline
 func (a *attempt) releaseOptions(cause spec.Cause, how abandon) {
 	if a.stage == attemptWaiting {
 		a.stopWaiting()

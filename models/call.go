@@ -95,13 +95,17 @@ func (c *call) useLease(held *lease) {
 	}
 }
 
+//go:noinline
 func (c *call) start() {
 	l, inner := c.link, &c.loops[0]
 	c.began, inner.retries, inner.attempts, inner.paused = l.w.now(), 0, l.attempts, 0
 	if !c.uses.has(borrows) {
 		l.meter.count(c.cohort(), result.Calls)
 	}
-	if !c.uses.has(traced|bounded|limitsRetries|hedges) || c.startOptions() {
+	if c.uses.has(limitsRetries) {
+		c.enterLoops()
+	}
+	if !c.uses.has(traced|bounded|hedges) || c.startOptions() {
 		c.lead.start()
 	}
 }
@@ -110,9 +114,6 @@ func (c *call) start() {
 //
 //go:noinline
 func (c *call) startOptions() bool {
-	if c.uses.has(limitsRetries) {
-		c.enterLoops()
-	}
 	if c.uses.has(traced) {
 		c.link.w.tracer.callStarted(c)
 	}
@@ -237,9 +238,12 @@ func (c *call) attemptFailed(reply answer, pause sim.Time) {
 	}
 }
 
+//go:noinline
 func (c *call) end(reply answer) {
-	if c.uses.has(lasting) {
-		c.endOptions(reply.cause(), c.link.onTimeout.attempt)
+	if c.uses.has(marking) {
+		c.dismiss(reply.cause(), c.link.onTimeout.attempt)
+	} else if c.uses.has(limitsRetries) {
+		c.leaveLoops(reply.cause() == spec.OK)
 	}
 	c.caller = nil
 	c.owner.callEnded(reply)
@@ -247,22 +251,18 @@ func (c *call) end(reply answer) {
 
 // abort ends the call for an owner that no longer wants it.
 func (c *call) abort() {
-	c.endOptions(abandonedCause, c.link.onTimeout.total)
+	c.dismiss(abandonedCause, c.link.onTimeout.total)
 	c.caller = nil
 }
 
-// lasting are the mechanisms that leave something in a call for its end to clear.
-const lasting = limitsRetries | marking
-
-// marking are those that write to its extras or its heritage.
+// marking are the mechanisms that may leave attempts, timers, extras or a heritage in a call.
 const marking = steered | hedges | bounded | delivers | propagates | traced | ledgered | leased
 
-// endOptions gives up the attempts that are left, and clears what optional mechanisms have set.
-//
-//go:noinline
-func (c *call) endOptions(cause spec.Cause, how abandon) {
+// dismiss gives up the attempts that are left, and clears what optional mechanisms have set.
+func (c *call) dismiss(cause spec.Cause, how abandon) {
+	w := c.link.w
 	if c.uses.has(traced) {
-		c.link.w.tracer.close(c.span, outcomeOf(cause))
+		w.tracer.close(c.span, outcomeOf(cause))
 	}
 	for c.running > 0 {
 		c.anyAttempt().giveUp(how)
@@ -270,9 +270,7 @@ func (c *call) endOptions(cause spec.Cause, how abandon) {
 	if c.uses.has(limitsRetries) {
 		c.leaveLoops(cause == spec.OK)
 	}
-	if c.uses.has(marking) || cause == abandonedCause {
-		c.link.w.engine.Stop(&c.pause)
-		c.link.w.engine.Stop(&c.total)
-		c.callExtras, c.heritage, c.tried = callExtras{}, noHeritage, c.tried[:0]
-	}
+	w.engine.Stop(&c.pause)
+	w.engine.Stop(&c.total)
+	c.callExtras, c.heritage, c.tried = callExtras{}, noHeritage, c.tried[:0]
 }

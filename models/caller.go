@@ -7,16 +7,15 @@ import (
 	"github.com/pileup-sim/pileup/sim"
 )
 
-// caller is one instance's state for one link.
+// caller is one instance's state for one link. What every call touches comes first.
 type caller struct {
-	link  *link
-	calls int64 // in progress, where retries are limited
+	link *link
 	// waiting counts the attempts in line, and those at the peers too.
-	waiting int
+	waiting int32
+	calls   int32 // in progress, where retries are limited
 	filler  *filler
 	// pages holds the peers, made on first use; most links have only firstPage.
 	firstPage []peer
-	pages     [][]peer
 	pool      resource.Pool[*conn]
 	balancer  policy.Balancer
 	loops     [2]struct {
@@ -26,6 +25,7 @@ type caller struct {
 	breaker  policy.Breaker
 	throttle policy.Throttle
 
+	pages    [][]peer
 	instance *instance
 	// line is for attempts that wait for the pool as a whole.
 	line line
@@ -74,9 +74,10 @@ func (in *instance) findCaller(l *link) *caller {
 func (in *instance) addCaller(l *link) {
 	reserve[caller](l.w, in.node, 1)
 	if l.layout.CountsBusy() {
-		reserve[[4]int32](l.w, in.node, l.layout.Size())
+		reserve[[3]int64](l.w, in.node, l.layout.Size())
 	}
-	c := &caller{link: l, instance: in, balancer: policy.NewBalancer(l.layout, in.index)}
+	c := &caller{link: l, instance: in}
+	c.balancer.Init(l.layout, in.index)
 	c.pool.Limits = &l.poolLimits
 	c.line = newLine(&l.discipline)
 	c.outside = newLine(&arrivalOrder)
@@ -102,12 +103,13 @@ func (in *instance) addCaller(l *link) {
 
 // peer returns the caller's state for an instance of the callee.
 func (c *caller) peer(index int) *peer {
-	if index < len(c.firstPage) {
+	if uint(index) < uint(len(c.firstPage)) {
 		return &c.firstPage[index]
 	}
 	return c.findPeer(index)
 }
 
+//go:noinline
 func (c *caller) findPeer(index int) *peer {
 	if page := index / peersPerPage; page < len(c.pages) && c.pages[page] != nil {
 		return &c.pages[page][index%peersPerPage]

@@ -99,6 +99,7 @@ func (t *thinker) Fire() {
 	c.request()
 }
 
+//go:noinline
 func (c *client) request() {
 	in := c.only
 	if in == nil {
@@ -106,7 +107,7 @@ func (c *client) request() {
 	}
 	n := c.node
 	w := n.w
-	j := w.newJob(in)
+	j := w.jobs.Get().at(in)
 	now, t := w.now(), c.traits|traits(w.period)
 	j.phase, j.traits, j.arrived = jobRunning, t, now
 	c.started++

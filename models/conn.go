@@ -9,42 +9,46 @@ import (
 
 // conn is a connection. It is freed once the caller has closed it and the server has ended the jobs on it.
 type conn struct {
-	connState
-	pooled resource.Pooled[*conn]
 	// timer drives connecting, and is then the pool's idle timeout. limit is the connect timeout, and then the lifetime.
 	timer, limit sim.Timer
 	idleAtServer sim.Timer
 	// ticket is its place in the backlog, among a fragile instance's connections, or among those who wait for a lookup.
 	ticket resource.Ticket[*conn]
+	connSetup
+	// What every request touches is two cache lines: the end of pooled, and connUse.
+	pooled resource.Pooled[*conn]
+	connUse
 }
 
-// connState is the part of a conn that is cleared for each use. What every request touches comes last, beside pooled.
-type connState struct {
+// connSetup and connUse are cleared for each new connection.
+type connSetup struct {
 	serial   int64
 	cohort   cohort
 	route    *route
 	lookup   *lookup
 	lease    *lease
 	instance *instance
+	opened   sim.Time
 	resends  int32
 	address  uint32
 	failure  spec.Cause
 	// unasked is set if the pool opened it by itself, and greeted once the server has paid for it.
 	unasked, greeted bool
+}
 
+type connUse struct {
 	phase  connPhase
 	server serverEnd
 	// announced is set once the server has said that it will close.
 	announced bool
 	// lossy is set if a fault can make its packets vanish, and ages if either end limits its use or its idle time.
 	lossy, ages bool
-	caller      *caller
-	peer        *peer // nil outside a pool
+	requests    int64
 	users       resource.Chain[*attempt]
 	jobs        resource.Chain[*job]
-
-	requests         int64
-	opened, lastUsed sim.Time
+	caller      *caller
+	peer        *peer // nil outside a pool
+	lastUsed    sim.Time
 }
 
 type connPhase uint8
@@ -74,7 +78,7 @@ func prepareConn(c *conn) {
 func (c *caller) dial(index int, p *peer, asker *call) *conn {
 	l := c.link
 	opened := l.w.conns.Get()
-	opened.connState = connState{phase: connNew, cohort: l.w.cohortNow(), unasked: asker == nil, caller: c, peer: p}
+	opened.connSetup, opened.connUse = connSetup{cohort: l.w.cohortNow(), unasked: asker == nil}, connUse{phase: connNew, caller: c, peer: p}
 	l.origin.dialed++
 	opened.serial = l.origin.dialed
 	opened.route, opened.instance = l.locate(index)
@@ -283,6 +287,7 @@ func (c *conn) free() {
 // unreachable reports whether packets on the connection vanish.
 func (c *conn) unreachable() bool { return c.lossy && c.inBlackHole() }
 
+//go:noinline
 func (c *conn) inBlackHole() bool {
 	in := c.instance
 	return in.blackholed || c.address != in.address || c.caller.instance.blackholed ||

@@ -30,9 +30,6 @@ func (a *attempt) passDefences() bool {
 }
 
 func (a *attempt) passInstanceBreaker() bool {
-	if rules := a.link.settings.Breaker; rules == nil || !rules.PerInstance || a.uses.has(borrows) {
-		return true
-	}
 	p := a.caller.peer(a.index)
 	if p.breaker == nil {
 		reserve[policy.Breaker](a.link.w, a.link.owner, 1)
@@ -106,7 +103,7 @@ func (a *attempt) await(in *line) {
 		timeout, full = l.bulkheadWait, rules.Wait == 0 || in.Len() >= int(rules.Waiters)
 	} else {
 		rules := l.settings.Pool
-		full = rules.Wait == 0 || from.waiting >= int(rules.Waiters)
+		full = rules.Wait == 0 || int64(from.waiting) >= int64(rules.Waiters)
 	}
 	if full {
 		a.refuse(spec.PoolFull)

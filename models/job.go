@@ -94,9 +94,11 @@ func prepareJob(j *job) {
 	j.ticket.Owner, j.onConn.Owner, j.atHome.Owner = waiter{job: j}, j, j
 }
 
-func (w *world) newJob(in *instance) *job {
-	j := w.jobs.Get()
-	j.node, j.instance, j.reply = in.node, in, 0
+func (w *world) newJob(in *instance) *job { return w.jobs.Get().at(in) }
+
+func (j *job) at(in *instance) *job {
+	n := in.node
+	j.node, j.instance, j.reply = n, in, 0
 	return j
 }
 
@@ -286,11 +288,13 @@ func (j *job) answer(cause spec.Cause) {
 	c := j.conn
 	if a := j.caller; a != nil {
 		j.caller, a.job = nil, nil
-		if c == nil || !c.unreachable() {
+		if c == nil {
+			a.receiveAtOnce(j.reply.with(cause))
+		} else if !c.unreachable() {
 			a.receive(j.reply.with(cause))
 		}
 	}
-	if c != nil {
+	if c != nil && (c.ages || cause == spec.Reset) {
 		c.answered(cause)
 	}
 }

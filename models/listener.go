@@ -74,6 +74,7 @@ func (in *instance) releaseSlot() {
 	}
 }
 
+//go:noinline
 func (in *instance) acceptBacklog() {
 	n := in.node
 	for in.backlog.Len() > 0 && in.connections < int(n.settings.Connections.Max) && !in.down {
@@ -142,11 +143,11 @@ func (c *conn) reset() {
 func (c *conn) answered(cause spec.Cause) {
 	if cause == spec.Reset {
 		c.reset()
-	} else if c.ages {
-		n := c.instance.node
-		limits := &n.settings.KeepAlive
-		c.announced = c.announced || c.requests >= int64(limits.Requests) || n.w.now()-c.opened >= limits.Lifetime
+		return
 	}
+	n := c.instance.node
+	limits := &n.settings.KeepAlive
+	c.announced = c.announced || c.requests >= int64(limits.Requests) || n.w.now()-c.opened >= limits.Lifetime
 }
 
 // rest starts the server's idle timer on a connection with no request on it.

@@ -15,6 +15,8 @@ const (
 	excludes
 	// defended attempts pass a breaker, a throttle or a bulkhead.
 	defended
+	// breaksEach is set if each instance has a breaker of its own.
+	breaksEach
 	pooled
 	// background, validates and prefersFree are the pool's settings.
 	background
@@ -32,8 +34,7 @@ const (
 	hedges
 	// limitsRetries is set if more than their number and the cause decides on retries.
 	limitsRetries
-	// budgeted is set if a loop has a budget, and nested if there is an outer loop.
-	budgeted
+	// nested is set if there is an outer loop.
 	nested
 	timesFromSend
 	// paced is set if the request is written, or the answer read, slowly.
@@ -69,6 +70,7 @@ func when(condition bool, m mechanisms) mechanisms {
 func (l *link) mechanisms() mechanisms {
 	s := &l.settings
 	uses := when(s.Breaker != nil || s.Throttle != nil || s.Bulkhead != nil, defended) |
+		when(s.Breaker != nil && s.Breaker.PerInstance, breaksEach) |
 		when(l.origin.faulty, faulted|connects) |
 		when(s.Handshake > 0 || s.DNS != nil, connects) |
 		when(l.layout.Size() > 1, balances) |
@@ -90,8 +92,7 @@ func (l *link) mechanisms() mechanisms {
 	}
 	for _, loop := range l.loops {
 		uses |= when(loop.Instance != spec.AnyInstance, aims|limitsRetries) |
-			when(loop.Budget != nil, budgeted|limitsRetries) |
-			when(loop.MaxConcurrent != spec.Unlimited || loop.Within < sim.Forever, limitsRetries) |
+			when(loop.Budget != nil || loop.MaxConcurrent != spec.Unlimited || loop.Within < sim.Forever, limitsRetries) |
 			when(loop.FreeIfReused || loop.BackoffIfSame, limitsRetries)
 	}
 	return uses

@@ -2,14 +2,16 @@ package models
 
 import (
 	"github.com/pileup-sim/pileup/models/policy"
+	"github.com/pileup-sim/pileup/models/resource"
 	"github.com/pileup-sim/pileup/models/result"
 )
 
 // borrow gets a pooled connection to a peer, or waits for one. A background pool has no peer in mind.
+//
+//go:noinline
 func (a *attempt) borrow(p *peer) {
-	from := a.caller
-	c := from.take(p, a.call)
-	switch {
+	c := a.caller.take(p, a.call)
+	switch from := a.caller; {
 	case c != nil:
 		a.link.meter.count(a.cohort(), result.ServedAtOnce)
 		a.accept(c)
@@ -23,11 +25,11 @@ func (a *attempt) borrow(p *peer) {
 
 // accept takes on a connection that has been borrowed for the attempt.
 func (a *attempt) accept(c *conn) {
-	if a.index == policy.None && !a.aimAt(c.peer.index) {
+	if a.index != policy.None || a.aimAt(c.peer.index) {
+		a.join(c)
+	} else {
 		c.giveBack()
-		return
 	}
-	a.join(c)
 }
 
 func (c *caller) lineOf(p *peer) *line {
@@ -39,23 +41,43 @@ func (c *caller) lineOf(p *peer) *line {
 
 // take borrows a connection to a peer, opening one if it may, or returns nil.
 func (c *caller) take(p *peer, asker *call) *conn {
-	rules := c.link.settings.Pool
-	for {
-		found := c.pool.NewestIdle()
-		if p != nil {
-			found = c.pool.Find(&p.Peer)
-		}
-		if found == nil {
-			break
-		}
-		existing := found.Owner
-		if rules.Validate && existing.server == closedByServer && found.Users() == 0 && c.link.w.now()-existing.lastUsed >= rules.ValidateAfter {
-			existing.close()
-			continue
-		}
-		existing.use()
-		return existing
+	if c.link.uses.has(validates) {
+		c.closeDead(p)
 	}
+	found := c.pool.Borrow(p.books())
+	if found == nil {
+		return c.dialIfRoom(p, asker)
+	}
+	l, existing := c.link, found.Owner
+	if found.Users() == 1 {
+		if l.meter.gauges[result.PoolInUse].up(l.w.now()); existing.ages {
+			l.w.engine.Stop(&existing.timer)
+		}
+	}
+	c.noteFullness(existing.peer)
+	return existing
+}
+
+// books returns the pool's part of a peer, which may be nil.
+func (p *peer) books() *resource.Peer[*conn] {
+	if p == nil {
+		return nil
+	}
+	return &p.Peer
+}
+
+// closeDead closes the connections that would be borrowed next, for as long as a test shows that the server has closed them.
+func (c *caller) closeDead(p *peer) {
+	for found := c.pool.Find(p.books()); found != nil; found = c.pool.Find(p.books()) {
+		next := found.Owner
+		if next.server != closedByServer || found.Users() > 0 || c.link.w.now()-next.lastUsed < c.link.settings.Pool.ValidateAfter {
+			return
+		}
+		next.close()
+	}
+}
+
+func (c *caller) dialIfRoom(p *peer, asker *call) *conn {
 	if p == nil || c.pool.AtCap(&p.Peer) {
 		return nil
 	}
@@ -69,18 +91,6 @@ func (c *caller) take(p *peer, asker *call) *conn {
 		}
 	}
 	return c.dial(p.index, p, asker)
-}
-
-func (c *conn) use() {
-	from := c.caller
-	if c.pooled.Users() == 0 {
-		if c.ages {
-			from.link.w.engine.Stop(&c.timer)
-		}
-		from.link.meter.gauges[result.PoolInUse].up(from.link.w.now())
-	}
-	from.pool.Use(&c.pooled)
-	from.noteFullness(c.peer)
 }
 
 // giveBack takes one user off a pooled connection.
@@ -104,10 +114,13 @@ func (c *conn) giveBack() {
 }
 
 func (c *caller) noteFullness(p *peer) {
-	if c.link.settings.Pool.PreferFree {
-		c.balancer.Set(p.index, policy.Full, c.pool.Full(&p.Peer))
+	if c.link.uses&prefersFree != 0 {
+		c.markFullness(p)
 	}
 }
+
+//go:noinline
+func (c *caller) markFullness(p *peer) { c.balancer.Set(p.index, policy.Full, c.pool.Full(&p.Peer)) }
 
 // serveWaiters hands out what has come free at a peer: first to those who wait
 // for that peer, then to the rest. It then closes idle connections beyond the limits.
@@ -115,11 +128,17 @@ func (c *caller) serveWaiters(freed *peer) {
 	if c.waiting > 0 {
 		c.serveLines(freed)
 	}
-	for surplus := c.pool.Surplus(&freed.Peer); surplus != nil; surplus = c.pool.Surplus(&freed.Peer) {
-		surplus.Owner.close()
+	if !c.pool.Lean(&freed.Peer) {
+		c.closeSurplus(freed)
 	}
 	if c.filler != nil {
 		c.refill()
+	}
+}
+
+func (c *caller) closeSurplus(freed *peer) {
+	for surplus := c.pool.Surplus(&freed.Peer); surplus != nil; surplus = c.pool.Surplus(&freed.Peer) {
+		surplus.Owner.close()
 	}
 }
 
@@ -170,12 +189,13 @@ func (c *caller) serve(a *attempt, p *peer) bool {
 }
 
 // join puts the attempt on a connection, and sends as soon as that is open.
+//
+//go:noinline
 func (a *attempt) join(c *conn) {
-	a.conn, a.since = c, a.link.w.now()
 	c.users.Push(&a.onConn)
-	switch {
+	switch a.conn = c; {
 	case c.phase != connOpen:
-		a.stage = attemptConnecting
+		a.stage, a.since = attemptConnecting, a.link.w.now()
 	case a.woken:
 		a.stage = attemptConnected
 		a.link.w.engine.Soon(&a.next)
@@ -193,6 +213,8 @@ func (a *attempt) lend(held *lease) {
 }
 
 // leaveConn takes the attempt off its connection, which is closed if spoilt.
+//
+//go:noinline
 func (a *attempt) leaveConn(spoilt bool) {
 	c, from := a.conn, a.caller
 	p := c.peer

@@ -27,9 +27,12 @@ const (
 // enterLoops begins a call whose retries are limited.
 func (c *call) enterLoops() {
 	c.caller.calls++
-	if c.loops[0].began = c.began; !c.uses.has(budgeted | nested) {
-		return
+	if c.loops[0].began = c.began; c.uses.has(nested) || !c.caller.loops[0].budget.Full() {
+		c.enterEachLoop()
 	}
+}
+
+func (c *call) enterEachLoop() {
 	for i, rules := range c.link.loops {
 		c.loops[i] = loop{attempts: rules.Attempts, began: c.began}
 		if rules.Budget != nil && !c.uses.has(borrows) {
@@ -39,9 +42,12 @@ func (c *call) enterLoops() {
 }
 
 func (c *call) leaveLoops(succeeded bool) {
-	if c.caller.calls--; !c.uses.has(budgeted | steered) {
-		return
+	if c.caller.calls--; c.uses.has(nested|steered) || !c.caller.loops[0].budget.Full() {
+		c.leaveEachLoop(succeeded)
 	}
+}
+
+func (c *call) leaveEachLoop(succeeded bool) {
 	for i, rules := range c.link.loops {
 		if c.stopRetrying(i); rules.Budget != nil && succeeded && !c.uses.has(borrows) {
 			c.caller.loops[i].budget.Succeeded(rules.Budget, c.paid)

@@ -127,7 +127,7 @@ func (a *attempt) transmit() {
 		}
 	}
 	w := a.link.w
-	j := w.newJob(a.instance)
+	j := w.jobs.Get().at(a.instance)
 	w.enter(a.traits)
 	if j.phase, j.reused, j.arrived = jobInFlight, a.reused, w.now(); c.ages {
 		j.burdens |= watched
@@ -162,14 +162,10 @@ func (a *attempt) meetFaults() sim.Time {
 	return neverArrives
 }
 
-// receive starts a reply on its way back.
+// receive starts a reply on its way back over the attempt's connection.
 func (a *attempt) receive(reply answer) {
-	if a.uses.has(connects) {
-		a.stage, a.reply = attemptAnswered, reply
-		a.caller.travel(&a.next, a.route.back, a.route)
-	} else {
-		a.receiveAtOnce(reply)
-	}
+	a.stage, a.reply = attemptAnswered, reply
+	a.caller.travel(&a.next, a.route.back, a.route)
 }
 
 func (a *attempt) receiveAtOnce(reply answer) {

@@ -169,8 +169,6 @@ func (t *task) traceStep() {
 }
 
 // makeCall calls on the step's link or, for a hold, borrows a connection.
-//
-//go:noinline
 func (t *task) makeCall(s *step) {
 	from := t.job.instance.caller(s.link)
 	if t.call == nil {

@@ -73,7 +73,9 @@ func (e *Engine) At(t *Timer, at Time) {
 	t.arm(key, e.nextOrder()+1)
 	switch {
 	case !e.spent:
-		e.timers.push(key, t)
+		if e.timers.push(key, t); e.stale > 64 && e.stale > e.timers.size/2 {
+			e.dropStale()
+		}
 	case len(e.timers.broods) == 0:
 		e.spent, e.timers.top = false, entry[*Timer]{key, t}
 	default:
@@ -118,24 +120,13 @@ func (e *Engine) Continuing() bool { return len(e.soon) > 0 }
 
 // Stop makes a timer idle, if it is not.
 func (e *Engine) Stop(t *Timer) {
-	if t.order != 0 {
-		e.stop(t)
-	}
-}
-
-//go:noinline
-func (e *Engine) stop(t *Timer) {
-	inHeap := t.inHeap()
-	if t.order = 0; inHeap {
-		if e.stale++; e.stale > 64 && e.stale > e.timers.size/2 {
-			e.dropStale()
-		}
-	}
+	e.stale += int(t.order % 2)
+	t.order = 0
 }
 
 func (e *Engine) dropStale() {
 	e.timers.keep(current)
-	e.stale, e.spent = 0, false
+	e.stale = 0
 }
 
 // current reports whether an entry of the heap still stands for its timer.
@@ -213,7 +204,6 @@ func (e *Engine) Run(until Time, most int) (finished bool) {
 }
 
 func (e *Engine) enlist(l *List, key int64) {
-	l.listed = true
 	e.lists.push(key, l)
 	e.nextList = e.lists.runnerUp()
 }
@@ -221,9 +211,10 @@ func (e *Engine) enlist(l *List, key int64) {
 // relist brings the top entry of lists, that of l, up to date with its first current timer.
 func (e *Engine) relist(l *List) {
 	key := l.firstKey()
-	if l.listed = key != never; l.listed {
+	if key != never {
 		e.lists.replaceTop(key, l)
 	} else {
+		l.open = nil
 		e.lists.removeTop()
 	}
 	e.nextList = e.lists.runnerUp()

@@ -7,9 +7,10 @@ type List struct {
 	// slots[head:tail] are in use.
 	slots      []slot
 	head, tail uint
-	engine     *Engine
-	length     Time
-	listed     bool // has an entry in the engine's heap of lists
+	// open is slots while the list has an entry in the engine's heap of lists, and otherwise nil.
+	open   []slot
+	engine *Engine
+	length Time
 }
 
 // Start sets a timer for the list's length from now. A nil list is an unlimited
@@ -22,17 +23,29 @@ func (l *List) Start(t *Timer) {
 
 //go:noinline
 func (l *List) start(t *Timer) {
-	e, tail := l.engine, l.tail
-	if tail >= uint(len(l.slots)) {
-		l.makeRoom()
-		l.start(t)
+	e, open, tail := l.engine, l.open, l.tail
+	if tail >= uint(len(open)) {
+		l.startAnew(t)
 		return
 	}
 	key, order := keyOf(e.now+l.length), e.nextOrder()
 	t.arm(key, order)
-	if l.slots[tail], l.tail = (slot{key, turn{order, t}}), tail+1; !l.listed {
-		e.enlist(l, key)
+	l.tail, open[tail] = tail+1, slot{key, turn{order, t}}
+}
+
+// startAnew is start for a list that is empty or full.
+//
+//go:noinline
+func (l *List) startAnew(t *Timer) {
+	if l.open == nil {
+		l.head, l.tail = 0, 0
+		l.engine.enlist(l, keyOf(l.engine.now+l.length))
 	}
+	if l.tail == uint(len(l.slots)) {
+		l.makeRoom()
+	}
+	l.open = l.slots
+	l.start(t)
 }
 
 // makeRoom moves the current slots to the start, of a larger array if they fill a quarter of this one.

@@ -24,27 +24,34 @@ const None = -1
 
 // Balancer is one caller's choice among the instances of a Layout.
 type Balancer struct {
+	// whole is the size of the one group, while there is just one, it is no backup, and none of it is passed over. Otherwise it is 0.
+	whole    int32
+	strategy strategy
+	ignored  Reason
+	// first is the state of a lone group, which is then close at hand.
+	first  [1]groupState
 	layout *Layout
+	loads  []load
 	groups []groupState
 	// reasons and excluded, a bit for each instance, are nil until one is needed.
 	reasons  []Reason
 	excluded []uint64
-	ignored  Reason
 	onlyFull int
-	loads    []load
 }
 
 type groupState struct {
-	available int
-	cursor    int
+	cursor int
+	levels levels
 	// credit and weight are smooth weighted round robin's current and effective weights.
-	credit, weight int
-	levels         levels
+	available, credit, weight int
 }
 
-// NewBalancer returns a balancer whose rotations begin at an offset, so that callers do not march in step.
-func NewBalancer(layout *Layout, offset int) Balancer {
-	b := Balancer{layout: layout, groups: make([]groupState, len(layout.groups))}
+// Init readies a balancer whose rotations begin at an offset, so that callers do not march in step. It must not be copied afterwards.
+func (b *Balancer) Init(layout *Layout, offset int) {
+	*b = Balancer{layout: layout, strategy: layout.strategy}
+	if b.groups = b.first[:]; len(layout.groups) > 1 {
+		b.groups = make([]groupState, len(layout.groups))
+	}
 	if layout.strategy == roundRobin && layout.size <= exactUpTo {
 		offset = 0 // as nginx does, whether or not the instances are split into groups
 	}
@@ -53,16 +60,22 @@ func NewBalancer(layout *Layout, offset int) Balancer {
 	}
 	for g, group := range layout.groups {
 		b.groups[g] = groupState{available: group.Size, cursor: offset % group.Size, weight: group.Weight}
-		if b.keepsLevels() {
-			for i := range group.Size {
-				b.groups[g].levels.insert(b.loads, group.first+(offset+i)%group.Size)
-			}
+		for i := 0; b.keepsLevels() && i < group.Size; i++ {
+			instance := group.first + (offset+i)%group.Size
+			b.loads[instance].instance = int32(instance)
+			b.groups[g].levels.insert(&b.loads[instance])
 		}
 	}
-	return b
+	b.noteWhole()
 }
 
-func (b *Balancer) keepsLevels() bool { return b.layout.strategy == leastBusy && b.loads != nil }
+func (b *Balancer) noteWhole() {
+	if b.whole = 0; b.first[0].available == b.layout.size && !b.layout.groups[0].Backup {
+		b.whole = int32(b.layout.size)
+	}
+}
+
+func (b *Balancer) keepsLevels() bool { return b.strategy == leastBusy && b.loads != nil }
 
 // Reasons returns why an instance is passed over, or 0.
 func (b *Balancer) Reasons(instance int) Reason {
@@ -117,28 +130,31 @@ func (b *Balancer) update(instance int, before Reason) {
 	b.excluded[instance/64] ^= 1 << (instance % 64)
 	state := &b.groups[b.layout.groupOf(instance)]
 	if after == 0 {
-		state.available++
-		if b.keepsLevels() {
-			state.levels.insert(b.loads, instance)
+		if state.available++; b.keepsLevels() {
+			state.levels.insert(&b.loads[instance])
 		}
-		return
+	} else if state.available--; b.keepsLevels() {
+		b.loads[instance].unlink()
 	}
-	state.available--
-	if b.keepsLevels() {
-		state.levels.remove(b.loads, instance)
-	}
+	b.noteWhole()
 }
 
 // AddBusy counts an attempt that begins (1) or ends (-1), where the layout CountsBusy.
+//
+//go:noinline
 func (b *Balancer) AddBusy(instance int, change int32) {
-	if !b.keepsLevels() || b.Reasons(instance) != 0 {
-		b.loads[instance].busy += change
+	own, levels := &b.loads[instance], &b.first[0].levels
+	if own.busy += change; b.strategy != leastBusy {
 		return
 	}
-	levels := &b.groups[b.layout.groupOf(instance)].levels
-	levels.remove(b.loads, instance)
-	b.loads[instance].busy += change
-	levels.insert(b.loads, instance)
+	if b.whole == 0 {
+		if b.Reasons(instance) != 0 {
+			return
+		}
+		levels = &b.groups[b.layout.groupOf(instance)].levels
+	}
+	own.unlink()
+	levels.insert(own)
 }
 
 // Weaken takes a part of an instance's weight away; each choice gives 1 back.
@@ -170,6 +186,20 @@ func (b *Balancer) nextAvailable(g, offset int) int {
 
 // Pick chooses an instance, or None. Backups come in only when no other is left.
 func (b *Balancer) Pick(key uint32, random *sim.Stream) int {
+	switch lone, size := &b.first[0], int(b.whole); {
+	case size == 1:
+		return 0
+	case size == 0:
+	case b.strategy == leastBusy:
+		return lone.levels.least()
+	case b.strategy == roundRobin || b.strategy == ordered:
+		return lone.pass(lone.cursor, size)
+	}
+	return b.pickAny(key, random)
+}
+
+//go:noinline
+func (b *Balancer) pickAny(key uint32, random *sim.Stream) int {
 	if b.layout.size == 1 {
 		return b.groups[0].available - 1
 	}

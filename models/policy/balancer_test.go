@@ -15,8 +15,13 @@ var everyBalance = []spec.Balance{spec.RoundRobin, spec.Random, spec.LeastBusy, 
 func newStream() *sim.Stream { return sim.NewStream(1, 0, "test", "policy") }
 
 func newBalancer(balance spec.Balance, targets ...policy.Group) *policy.Balancer {
-	balancer := policy.NewBalancer(policy.NewLayout(balance, targets, false), 0)
-	return &balancer
+	return balancerOf(policy.NewLayout(balance, targets, false), 0)
+}
+
+func balancerOf(layout *policy.Layout, offset int) *policy.Balancer {
+	b := new(policy.Balancer)
+	b.Init(layout, offset)
+	return b
 }
 
 func sequence(b *policy.Balancer, picks int) (letters string) {
@@ -90,7 +95,7 @@ func TestEveryPickIsOneThatTheRulesAllow(t *testing.T) {
 		}
 		balance := everyBalance[round%6]
 		layout := policy.NewLayout(balance, targets, false)
-		b, ignored, trouble := policy.NewBalancer(layout, round), policy.Reason(0), stream.Float64()
+		b, ignored, trouble := balancerOf(layout, round), policy.Reason(0), stream.Float64()
 		for range 500 {
 			i := stream.IntN(len(states))
 			reason, applies := []policy.Reason{policy.Ejected, policy.Full}[stream.IntN(2)], stream.Chance(trouble)
@@ -144,7 +149,7 @@ func TestOnlyTheKeysOfAnEjectedShardMove(t *testing.T) {
 }
 
 func TestAfterGoesRoundTheTargetsThatAreLeft(t *testing.T) {
-	b := policy.NewBalancer(policy.NewLayout(spec.RoundRobin, []policy.Group{{Size: 2, Weight: 1}, {Size: 1, Weight: 1}, {Size: 1, Weight: 1}}, true), 0)
+	b := balancerOf(policy.NewLayout(spec.RoundRobin, []policy.Group{{Size: 2, Weight: 1}, {Size: 1, Weight: 1}, {Size: 1, Weight: 1}}, true), 0)
 	got := []int{b.After(0), b.After(2), b.After(3), b.After(3)}
 	b.Set(2, policy.Unhealthy, true)
 	if got = append(got, b.After(1)); !slices.Equal(got, []int{2, 3, 0, 1, 3}) {

@@ -14,6 +14,9 @@ type Budget struct {
 	refilled sim.Time
 }
 
+// Full reports whether there is nothing to earn.
+func (b *Budget) Full() bool { return b.missing == 0 }
+
 func (b *Budget) add(tokens float64) { b.missing = max(0, b.missing-tokens) }
 
 // Called earns what the start of a call earns.

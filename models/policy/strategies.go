@@ -7,7 +7,7 @@ import "github.com/pileup-sim/pileup/sim"
 const redraws = 8
 
 func (b *Balancer) pickAmong(backups bool, key uint32, stream *sim.Stream) int {
-	switch b.layout.strategy {
+	switch b.strategy {
 	case roundRobin:
 		if len(b.groups) == 1 && b.usable(0, backups) {
 			return b.rotate(0)
@@ -44,11 +44,17 @@ func (b *Balancer) usable(g int, backups bool) bool {
 
 func (b *Balancer) rotate(g int) int {
 	group, state := &b.layout.groups[g], &b.groups[g]
-	instance := b.nextAvailable(g, state.cursor)
-	if state.cursor = instance - group.first + 1; state.cursor == group.Size {
-		state.cursor = 0
+	return group.first + state.pass(b.nextAvailable(g, state.cursor)-group.first, group.Size)
+}
+
+// pass moves a group's cursor past an offset, and returns that.
+func (s *groupState) pass(offset, size int) int {
+	next := offset + 1
+	if next == size {
+		next = 0
 	}
-	return instance
+	s.cursor = next
+	return offset
 }
 
 // smoothGroup is smooth weighted round robin over the usable groups or, given one, over those as idle as it.

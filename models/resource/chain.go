@@ -25,50 +25,38 @@ func (c *Chain[T]) Last() *Place[T] { return c.last }
 
 // Push adds a place at the end.
 func (c *Chain[T]) Push(p *Place[T]) {
-	p.prev, p.next = c.last, nil
-	if c.last != nil {
-		c.last.next = p
-	} else {
-		c.first = p
-	}
-	c.last = p
+	last := c.last
+	forward := c.after(last)
+	p.prev, p.next, *forward, c.last = last, nil, p, p
 }
 
 // Remove takes out a place that is in the chain.
 func (c *Chain[T]) Remove(p *Place[T]) {
-	if p.prev != nil {
-		p.prev.next = p.next
-	} else {
-		c.first = p.next
-	}
-	if p.next != nil {
-		p.next.prev = p.prev
-	} else {
-		c.last = p.prev
-	}
+	prev, next := p.prev, p.next
+	forward, backward := c.after(prev), c.before(next)
+	*forward, *backward = next, prev
 }
 
-func (c *Chain[T]) removeFirst() {
-	if c.first = c.first.next; c.first != nil {
-		c.first.prev = nil
-	} else {
-		c.last = nil
+// after returns the link to the place after p, which is the first if p is nil.
+func (c *Chain[T]) after(p *Place[T]) **Place[T] {
+	if p == nil {
+		return &c.first
 	}
+	return &p.next
+}
+
+// before returns the link to the place before p, which is the last if p is nil.
+func (c *Chain[T]) before(p *Place[T]) **Place[T] {
+	if p == nil {
+		return &c.last
+	}
+	return &p.prev
 }
 
 // Replace puts one place in the position of another.
 func (c *Chain[T]) Replace(old, p *Place[T]) {
 	p.prev, p.next = old.prev, old.next
-	if p.prev != nil {
-		p.prev.next = p
-	} else {
-		c.first = p
-	}
-	if p.next != nil {
-		p.next.prev = p
-	} else {
-		c.last = p
-	}
+	*c.after(p.prev), *c.before(p.next) = p, p
 }
 
 // All yields every owner, oldest first. The loop may remove the one in hand.

@@ -154,7 +154,7 @@ func (l *Line[W]) Shrink(t *Ticket[W], value Remnant) bool {
 	if from.whole.first != &t.Place {
 		return false
 	}
-	from.whole.removeFirst()
+	from.whole.Remove(&t.Place)
 	from.shrunk.push(value)
 	return true
 }

@@ -1,6 +1,9 @@
 package resource
 
-import "cmp"
+import (
+	"cmp"
+	"slices"
+)
 
 // PoolLimits is the shape that the pools of one link share.
 type PoolLimits struct {
@@ -14,10 +17,14 @@ type PoolLimits struct {
 
 // Pool keeps the books of one caller's connections, C, to its peers.
 type Pool[C any] struct {
-	Limits    *PoolLimits
-	open      int
-	idleCount int
-	idle      Chain[*Pooled[C]]
+	Limits          *PoolLimits
+	open, idleCount int32
+	// returns numbers the times that a connection has fallen idle.
+	returns uint64
+	// Few pools are ever asked which idle connection is oldest or newest. Until
+	// then, byAge holds all the connections; from then on it holds the idle ones in order.
+	ordered bool
+	byAge   Chain[*Pooled[C]]
 }
 
 // Peer is the part of a pool that leads to one instance.
@@ -31,12 +38,14 @@ type Peer[C any] struct {
 
 // Pooled is a connection's entry in its pool.
 type Pooled[C any] struct {
-	users   int32
-	retired bool
-	Owner   C
+	byAge Place[*Pooled[C]]
+	// The rest is what each use touches.
 	atPeer  Place[*Pooled[C]]
 	peer    *Peer[C]
-	unused  Place[*Pooled[C]]
+	Owner   C
+	rested  uint64 // the number of its last return
+	users   int32
+	retired bool
 }
 
 // Users returns how many hold the connection.
@@ -46,7 +55,7 @@ func (c *Pooled[C]) Users() int { return int(c.users) }
 func (c *Pooled[C]) Retired() bool { return c.retired }
 
 // Open returns the number of connections, those still connecting included.
-func (p *Pool[C]) Open() int { return p.open }
+func (p *Pool[C]) Open() int { return int(p.open) }
 
 // AtCap reports whether the peer may have no more connections.
 func (p *Pool[C]) AtCap(peer *Peer[C]) bool {
@@ -57,11 +66,13 @@ func (p *Pool[C]) AtCap(peer *Peer[C]) bool {
 func (p *Pool[C]) Full(peer *Peer[C]) bool { return p.AtCap(peer) && peer.available.Empty() }
 
 // HasRoom reports whether a connection to the peer may be added as things stand.
-func (p *Pool[C]) HasRoom(peer *Peer[C]) bool { return !p.AtCap(peer) && p.open < p.Limits.Size }
+func (p *Pool[C]) HasRoom(peer *Peer[C]) bool { return !p.AtCap(peer) && p.Open() < p.Limits.Size }
 
-// Find returns the connection that the next user of the peer should get, or nil.
+// Find returns the connection that the next user of the peer should get, or nil. With no peer, it is the newest idle one.
 func (p *Pool[C]) Find(peer *Peer[C]) *Pooled[C] {
 	switch {
+	case peer == nil:
+		return p.idleEnd((*Chain[*Pooled[C]]).Last)
 	case peer.available.Empty():
 		return nil
 	case !p.Limits.Spread:
@@ -73,21 +84,37 @@ func (p *Pool[C]) Find(peer *Peer[C]) *Pooled[C] {
 }
 
 // OldestIdle returns the connection that has gone unused the longest, or nil.
-func (p *Pool[C]) OldestIdle() *Pooled[C] { return ownerOf(p.idle.First()) }
+func (p *Pool[C]) OldestIdle() *Pooled[C] { return p.idleEnd((*Chain[*Pooled[C]]).First) }
 
-// NewestIdle returns the connection that fell idle last, or nil.
-func (p *Pool[C]) NewestIdle() *Pooled[C] { return ownerOf(p.idle.Last()) }
+func (p *Pool[C]) idleEnd(end func(*Chain[*Pooled[C]]) *Place[*Pooled[C]]) *Pooled[C] {
+	if p.idleCount == 0 {
+		return nil
+	}
+	if !p.ordered {
+		idle := slices.DeleteFunc(slices.Collect(p.byAge.All), func(c *Pooled[C]) bool { return c.users > 0 })
+		slices.SortFunc(idle, func(a, b *Pooled[C]) int { return cmp.Compare(a.rested, b.rested) })
+		p.ordered, p.byAge = true, Chain[*Pooled[C]]{}
+		for _, c := range idle {
+			p.byAge.Push(&c.byAge)
+		}
+	}
+	return end(&p.byAge).Owner
+}
+
+// Lean reports at little cost that Surplus would find nothing.
+func (p *Pool[C]) Lean(peer *Peer[C]) bool {
+	return int(peer.idleCount) <= p.Limits.MaxIdlePerPeer && p.Open() <= p.Limits.Size && int(p.idleCount) <= p.Limits.MaxIdle
+}
 
 // Surplus returns an idle connection that the limits do not allow, now that one to the peer has been returned, or nil.
 func (p *Pool[C]) Surplus(peer *Peer[C]) *Pooled[C] {
 	switch limits := p.Limits; {
-	case p.open <= min(limits.Min, limits.Size):
+	case p.Lean(peer) || p.Open() <= min(limits.Min, limits.Size):
+		return nil
 	case int(peer.idleCount) > limits.MaxIdlePerPeer:
 		return peer.Idle()
-	case p.open > limits.Size || p.idleCount > limits.MaxIdle:
-		return p.OldestIdle()
 	}
-	return nil
+	return p.OldestIdle()
 }
 
 // Idle returns the peer's connection that has gone unused the longest, or nil.
@@ -100,40 +127,84 @@ func (peer *Peer[C]) Idle() *Pooled[C] {
 	return nil
 }
 
-func ownerOf[C any](place *Place[*Pooled[C]]) *Pooled[C] {
-	if place == nil {
-		return nil
-	}
-	return place.Owner
-}
-
 // Add enters a new connection, with one user.
 func (p *Pool[C]) Add(c *Pooled[C], peer *Peer[C]) {
 	c.peer, c.users, c.retired = peer, 1, false
-	c.atPeer.Owner, c.unused.Owner = c, c
+	c.atPeer.Owner, c.byAge.Owner = c, c
 	p.open++
 	peer.open++
-	p.list(c)
+	if !p.ordered {
+		p.byAge.Push(&c.byAge)
+	}
+	if p.takesMore(c) {
+		peer.available.Push(&c.atPeer)
+	}
 }
 
-// Use adds a user to a connection that Find or NewestIdle returned.
-func (p *Pool[C]) Use(c *Pooled[C]) {
-	p.unlist(c)
-	c.users++
-	p.list(c)
+func (p *Pool[C]) takesMore(c *Pooled[C]) bool { return c.Users() < p.Limits.Multiplex }
+
+// Borrow adds a user to the connection that Find gives, and returns that, or nil.
+func (p *Pool[C]) Borrow(peer *Peer[C]) *Pooled[C] {
+	var c *Pooled[C]
+	if peer != nil && !peer.available.Empty() && !p.Limits.Spread {
+		c = peer.available.Last().Owner
+	} else if c = p.Find(peer); c == nil {
+		return nil
+	}
+	c.peer.available.Remove(&c.atPeer)
+	if c.users++; c.users == 1 {
+		p.wake(c)
+	}
+	if p.takesMore(c) {
+		c.peer.available.Push(&c.atPeer)
+	}
+	return c
+}
+
+// wake counts a connection as idle no more.
+func (p *Pool[C]) wake(c *Pooled[C]) {
+	p.idleCount--
+	if c.peer.idleCount--; p.ordered {
+		p.byAge.Remove(&c.byAge)
+	}
 }
 
 // Return takes a user off a connection.
 func (p *Pool[C]) Return(c *Pooled[C]) {
-	p.unlist(c)
-	c.users--
-	p.list(c)
+	peer := c.peer
+	if c.retired {
+		c.users--
+		return
+	}
+	if p.takesMore(c) {
+		peer.available.Remove(&c.atPeer)
+	}
+	peer.available.Push(&c.atPeer)
+	if c.users--; c.users > 0 {
+		return
+	}
+	p.idleCount++
+	peer.idleCount++
+	p.returns++
+	if c.rested = p.returns; p.ordered {
+		p.byAge.Push(&c.byAge)
+	}
 }
 
 // Retire keeps a connection from taking more users. It counts until it is removed.
 func (p *Pool[C]) Retire(c *Pooled[C]) {
-	p.unlist(c)
-	c.retired = true
+	if c.retired {
+		return
+	}
+	if c.retired = true; p.takesMore(c) {
+		c.peer.available.Remove(&c.atPeer)
+	}
+	if c.users == 0 {
+		p.wake(c)
+	}
+	if !p.ordered {
+		p.byAge.Remove(&c.byAge)
+	}
 }
 
 // Remove strikes a connection from the books.
@@ -141,28 +212,4 @@ func (p *Pool[C]) Remove(c *Pooled[C]) {
 	p.Retire(c)
 	p.open--
 	c.peer.open--
-}
-
-func (p *Pool[C]) list(c *Pooled[C]) {
-	if c.retired || c.Users() >= p.Limits.Multiplex {
-		return
-	}
-	c.peer.available.Push(&c.atPeer)
-	if c.users == 0 {
-		p.idle.Push(&c.unused)
-		p.idleCount++
-		c.peer.idleCount++
-	}
-}
-
-func (p *Pool[C]) unlist(c *Pooled[C]) {
-	if c.retired || c.Users() >= p.Limits.Multiplex {
-		return
-	}
-	c.peer.available.Remove(&c.atPeer)
-	if c.users == 0 {
-		p.idle.Remove(&c.unused)
-		p.idleCount--
-		c.peer.idleCount--
-	}
 }

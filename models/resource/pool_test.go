@@ -39,7 +39,7 @@ func ends(list []*connection) (oldest, newest *resource.Pooled[*connection]) {
 	return &list[0].entry, &list[len(list)-1].entry
 }
 
-func (b *books) compare(t *testing.T, pool *resource.Pool[*connection], peer *resource.Peer[*connection], index int) {
+func (b *books) compare(t *testing.T, pool *resource.Pool[*connection], peer *resource.Peer[*connection], index int, byAge bool) {
 	t.Helper()
 	own := b.where(func(c *connection) bool { return c.peer == index })
 	available := b.where(func(c *connection) bool { return c.peer == index && !c.retired && c.users < b.limits.Multiplex })
@@ -65,7 +65,8 @@ func (b *books) compare(t *testing.T, pool *resource.Pool[*connection], peer *re
 	for question, agrees := range map[string]bool{
 		"Open": pool.Open() == len(b.all), "AtCap": pool.AtCap(peer) == atCap, "HasRoom": pool.HasRoom(peer) == room,
 		"Full": pool.Full(peer) == (atCap && len(available) == 0), "Find": pool.Find(peer) == best,
-		"OldestIdle": pool.OldestIdle() == oldest, "NewestIdle": pool.NewestIdle() == newest, "Surplus": pool.Surplus(peer) == surplus,
+		"OldestIdle": !byAge || pool.OldestIdle() == oldest, "Find with no peer": !byAge || pool.Find(nil) == newest,
+		"Surplus": !byAge || pool.Surplus(peer) == surplus, "Lean": !pool.Lean(peer) || surplus == nil,
 	} {
 		if !agrees {
 			t.Fatalf("%+v: %s is wrong for peer %d", b.limits, question, index)
@@ -80,23 +81,31 @@ func TestAPoolAnswersAsASearchOfAllConnectionsWould(t *testing.T) {
 		{Size: 6, PerPeer: 3, MaxIdle: 1, MaxIdlePerPeer: 99, Multiplex: 3},
 		{Size: 6, PerPeer: 3, MaxIdle: 99, MaxIdlePerPeer: 0, Multiplex: 2, Spread: true},
 	} {
-		pool, want, random := resource.Pool[*connection]{Limits: &limits}, books{limits: limits}, seeded(3)
-		peers := []resource.Peer[*connection]{{}, {}, {Cap: 1}}
-		for range 5000 {
-			index := random.IntN(len(peers))
-			peer := &peers[index]
-			want.compare(t, &pool, peer, index)
-			if found := pool.Find(peer); len(want.all) > 0 && random.IntN(5) < 3 {
-				letGo(&pool, &want, want.all[random.IntN(len(want.all))], random.IntN(12))
-			} else if found != nil {
-				pool.Use(found)
-				want.change(found.Owner, 1)
-			} else if pool.HasRoom(peer) {
-				c := &connection{peer: index}
-				c.entry.Owner = c
-				pool.Add(&c.entry, peer)
-				want.change(c, 1)
-			}
+		for seed := range uint64(50) {
+			exercisePool(t, limits, seed)
+		}
+	}
+}
+
+// exercisePool begins to ask by age at another step for each seed, since the pool only then sorts its connections.
+func exercisePool(t *testing.T, limits resource.PoolLimits, seed uint64) {
+	pool, want, random := resource.Pool[*connection]{Limits: &limits}, books{limits: limits}, seeded(seed)
+	peers := []resource.Peer[*connection]{{}, {}, {Cap: 1}}
+	for step := range uint64(200) {
+		index := random.IntN(len(peers))
+		peer := &peers[index]
+		want.compare(t, &pool, peer, index, step >= 2*seed)
+		if found := pool.Find(peer); len(want.all) > 0 && random.IntN(5) < 3 {
+			letGo(&pool, &want, want.all[random.IntN(len(want.all))], random.IntN(12))
+		} else if pool.Borrow(peer) != found {
+			t.Fatalf("%+v: another connection was borrowed than was found", limits)
+		} else if found != nil {
+			want.change(found.Owner, 1)
+		} else if pool.HasRoom(peer) {
+			c := &connection{peer: index}
+			c.entry.Owner = c
+			pool.Add(&c.entry, peer)
+			want.change(c, 1)
 		}
 	}
 }
