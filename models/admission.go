@@ -61,6 +61,8 @@ func (j *job) read() {
 }
 
 // readHeader reports whether the request's header is there at once.
+//
+//go:noinline
 func (j *job) readHeader() bool {
 	n := j.node
 	w := n.w
@@ -116,6 +118,8 @@ func (j *job) admit() {
 }
 
 // strike lets the instance's faults end the request, and reports whether one did.
+//
+//go:noinline
 func (j *job) strike() bool {
 	cause, swallowed := fate(j.instance.faults, j.reused)
 	switch {

@@ -201,11 +201,18 @@ func (a *attempt) refuse(cause spec.Cause) {
 
 // Fire continues the attempt.
 func (a *attempt) Fire() {
-	switch {
-	case a.stage == attemptAdmitted:
+	switch a.stage {
+	case attemptAnswered:
+		a.answered()
+	case attemptAdmitted:
 		a.address()
-	case a.stage == attemptConnected:
+	case attemptConnected:
 		a.send()
+	}
+}
+
+func (a *attempt) answered() {
+	switch {
 	case a.late():
 	case a.call == nil || a.reply.cause() != spec.OK:
 		a.fail(a.reply, hangUp)

@@ -17,11 +17,10 @@ type call struct {
 	// running counts the attempts in progress: the lead, if it is not free, and the hedges.
 	running int32
 	link    *link
-	// caller is nil between calls.
-	caller *caller
-	lead   *attempt
-	owner  callOwner
-	began  sim.Time
+	caller  *caller
+	lead    *attempt
+	owner   callOwner
+	began   sim.Time
 	traits
 	loops [2]loop
 
@@ -245,15 +244,11 @@ func (c *call) end(reply answer) {
 	} else if c.uses.has(limitsRetries) {
 		c.leaveLoops(reply.cause() == spec.OK)
 	}
-	c.caller = nil
 	c.owner.callEnded(reply)
 }
 
 // abort ends the call for an owner that no longer wants it.
-func (c *call) abort() {
-	c.dismiss(abandonedCause, c.link.onTimeout.total)
-	c.caller = nil
-}
+func (c *call) abort() { c.dismiss(abandonedCause, c.link.onTimeout.total) }
 
 // marking are the mechanisms that may leave attempts, timers, extras or a heritage in a call.
 const marking = steered | hedges | bounded | delivers | propagates | traced | ledgered | leased

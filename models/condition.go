@@ -99,8 +99,7 @@ func (in *instance) die() {
 		in.accepted.First().Owner.reset()
 	}
 	for in.backlog.Len() > 0 {
-		next, _ := in.backlog.Next(in.node.w.now())
-		next.Owner.reset()
+		in.backlog.Next(in.node.w.now()).reset()
 	}
 	in.rateLimiter, in.limiter = policy.RateLimiter{}, policy.AdaptiveLimiter{}
 	in.flush()

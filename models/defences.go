@@ -81,8 +81,7 @@ func (a *attempt) informDefences(cause spec.Cause) {
 func (c *caller) admitWaiters() {
 	l := c.link
 	for c.outside.Len() > 0 && c.inside < int(l.settings.Bulkhead.Size) {
-		next, _ := c.outside.Next(l.w.now())
-		a := next.Owner.attempt
+		a := c.outside.Next(l.w.now()).attempt
 		a.stopWaiting()
 		c.inside++
 		a.stage, a.inBulkhead = attemptAdmitted, true

@@ -22,6 +22,8 @@ func RunPoisoned(scenario *spec.Scenario, options Options) (*result.Run, error) 
 	return run, w.findLeak()
 }
 
+func (c *call) inProgress() bool { return c.running > 0 || c.pause.Pending() || c.total.Pending() }
+
 // findLeak allows only what no request waits for: probes, lookups, detached attempts and pooled connections.
 func (w *world) findLeak() error {
 	for t := range w.tasks.All {
@@ -31,13 +33,13 @@ func (w *world) findLeak() error {
 	}
 	unheard := false
 	for c := range w.calls.All {
-		if _, isLookup := c.owner.(*lookup); c.caller != nil && !isLookup && c.cohort() != overhead {
+		if _, isLookup := c.owner.(*lookup); c.inProgress() && !isLookup && c.cohort() != overhead {
 			return fmt.Errorf("a call on %s is left", c.link.path)
 		}
-		unheard = unheard || c.caller != nil
+		unheard = unheard || c.inProgress()
 	}
 	for a := range w.attempts.All {
-		if a.stage != attemptFree && a.call != nil && a.call.caller == nil {
+		if a.stage != attemptFree && a.call != nil && a.call.running == 0 {
 			return fmt.Errorf("an attempt on %s has outlived its call", a.link.path)
 		}
 		unheard = unheard || a.stage != attemptFree

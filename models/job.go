@@ -178,25 +178,32 @@ func (j *job) stepsEnded(cause spec.Cause) {
 //
 //go:noinline
 func (j *job) handOver(cause spec.Cause) {
-	w := j.node.w
-	// If the job took time, no call is under way above this one, and the next can begin without a timer.
-	atOnce := j.started < w.now() && !w.engine.Continuing()
-	if j.phase = jobGranted; !atOnce {
-		w.engine.Soon(&j.root.timer)
+	w, a := j.node.w, j.caller
+	// A job that took time ends at the tail of an event, which can then go on without timers.
+	atTail := j.started < w.now() && !w.engine.Continuing()
+	if a != nil {
+		a.stage, a.reply = attemptAnswered, j.reply.with(cause)
+		j.caller, a.job = nil, nil
+	}
+	if j.phase = jobGranted; !atTail {
+		if w.engine.Soon(&j.root.timer); a != nil {
+			w.engine.Soon(&a.next)
+		}
 	}
 	w.exit(j.traits)
-	if a := j.caller; a != nil {
-		j.caller, a.job = nil, nil
-		a.receiveAtOnce(j.reply.with(cause))
-	}
 	j.jobMarks, j.reply = jobMarks{}, 0
 	j.instance.releaseSlot()
-	if j.instance.dequeue(j); atOnce {
-		j.begin()
+	if j.instance.dequeue(j); !atTail {
+		return
+	}
+	if j.begin(); a != nil && a.stage == attemptAnswered && !a.next.Pending() {
+		a.answered()
 	}
 }
 
 // conclude turns the outcome of the steps into the node's answer.
+//
+//go:noinline
 func (j *job) conclude(cause spec.Cause) spec.Cause {
 	n := j.node
 	if n.settings.Adaptive != nil {
@@ -321,6 +328,8 @@ func (j *job) finish() {
 }
 
 // unburden reports whether the job can be freed, and if so lets go of all that it bears.
+//
+//go:noinline
 func (j *job) unburden() bool {
 	if j.phase = jobLingering; !j.detached.Empty() {
 		return false

@@ -78,8 +78,7 @@ func (in *instance) releaseSlot() {
 func (in *instance) acceptBacklog() {
 	n := in.node
 	for in.backlog.Len() > 0 && in.connections < int(n.settings.Connections.Max) && !in.down {
-		next, _ := in.backlog.Next(n.w.now())
-		c := next.Owner
+		c := in.backlog.Next(n.w.now())
 		in.backlog.Leave(&c.ticket)
 		in.accept(c)
 		c.rest()

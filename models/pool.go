@@ -144,8 +144,7 @@ func (c *caller) closeSurplus(freed *peer) {
 
 func (c *caller) serveLines(freed *peer) {
 	for freed.line != nil && freed.line.Len() > 0 {
-		next, _ := freed.line.Next(c.link.w.now())
-		if !c.serve(next.Owner.attempt, freed) {
+		if !c.serve(freed.line.Next(c.link.w.now()).attempt, freed) {
 			break
 		}
 	}
@@ -156,8 +155,7 @@ func (c *caller) serveLines(freed *peer) {
 // serveLine moves the first in the common line on, and reports whether it could.
 func (c *caller) serveLine(freed *peer) bool {
 	now := c.link.w.now()
-	next, _ := c.line.Next(now)
-	a := next.Owner.attempt
+	a := c.line.Next(now).attempt
 	switch {
 	case c.link.settings.Pool.Background:
 		return c.serve(a, nil)

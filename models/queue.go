@@ -23,12 +23,17 @@ func orphan(arrived sim.Time, t traits) resource.Remnant {
 	return resource.Remnant{Since: arrived, Word: uint64(t)}
 }
 
+// leaveQueue takes a job out of the queue before its turn.
 func (j *job) leaveQueue() {
-	w := j.node.w
 	j.instance.queue.Leave(&j.ticket)
+	j.node.gauges[result.Queued].down(j.node.w.now())
+	j.waitEnded()
+}
+
+func (j *job) waitEnded() {
+	w := j.node.w
 	j.instance.queuedJobs--
-	j.node.gauges[result.Queued].down(w.now())
-	if j.span != 0 {
+	if w.engine.Stop(&j.root.timer); j.span != 0 {
 		w.tracer.add(j.span, result.SpanQueue, j.arrived)
 	}
 }
@@ -74,34 +79,36 @@ func (in *instance) grant() {
 
 // dequeue takes the next request out of a queue that is not empty. If that has no job yet, it gets the blank one, or a new one.
 func (in *instance) dequeue(blank *job) *job {
-	n := in.node
-	w := n.w
-	whole, small := in.queue.Next(w.now())
+	now := in.node.w.now()
+	in.node.gauges[result.Queued].down(now)
+	whole, small := in.queue.Take(now)
 	if whole != nil && whole.Owner.job != nil {
-		j := whole.Owner.job
-		j.leaveQueue()
-		w.engine.Stop(&j.root.timer)
-		return j
+		whole.Owner.job.waitEnded()
+		return whole.Owner.job
 	}
 	j := blank
 	if j == nil {
-		j = w.newJob(in)
+		j = in.node.w.newJob(in)
 	}
-	n.gauges[result.Queued].down(w.now())
 	if whole != nil {
 		a := whole.Owner.attempt
-		in.queue.Leave(&a.ticket)
-		a.stage, j.arrived = attemptSent, a.began
-		return a.fill(j)
+		a.stage, j.arrived, j.holdsOwn = attemptSent, a.began, true
+		a.attach(j)
+	} else {
+		j.adopt(small)
 	}
-	kept := traits(small.Word)
-	j.traits, j.arrived = kept&^(holdsSlot|skipped), small.Since
+	j.enrol()
+	return j
+}
+
+// adopt makes an orphan whole again.
+func (j *job) adopt(orphan resource.Remnant) {
+	kept := traits(orphan.Word)
+	j.traits, j.arrived = kept&^(holdsSlot|skipped), orphan.Since
 	j.link, j.holdsOwn = nil, kept&holdsSlot != 0
 	if kept&skipped != 0 {
 		j.hangup = skip
 	}
-	j.enrol()
-	return j
 }
 
 // shrinkQueue turns the abandoned jobs at the front of a rank's queue into orphans.

@@ -18,7 +18,6 @@ type recorder struct {
 	lastCut, lastStrike sim.Time
 	// quarters are the bounds of the third and fourth quarter of the settled time.
 	quarters [3]sim.Time
-	scratch  result.Histogram
 	seen     observation
 	reported map[reported]int
 }
@@ -199,17 +198,18 @@ func (m *meter) foldCounts() {
 
 // recordQuantiles takes the interval's latencies: first the successes, then with a client's failures added.
 func (m *meter) recordQuantiles(index int) {
-	all := &m.w.scratch
-	all.Reset()
-	for _, timing := range [...]result.Timing{result.Latency, result.LatencyAll} {
-		if timing == result.LatencyAll && m.record.Kind != spec.KindClient {
-			return
-		}
-		all.Merge(&m.timings[timing])
-		all.Merge(&m.warmup[timing])
-		m.setQuantiles(timing, index, all, all.Count())
-		m.foldTiming(timing)
+	all := &m.timings[result.Latency]
+	m.record.Timings[result.Latency].Merge(all)
+	all.Merge(&m.warmup[result.Latency])
+	m.setQuantiles(result.Latency, index, all, all.Count())
+	if m.record.Kind == spec.KindClient {
+		all.Merge(&m.timings[result.LatencyAll])
+		all.Merge(&m.warmup[result.LatencyAll])
+		m.setQuantiles(result.LatencyAll, index, all, all.Count())
+		m.foldTiming(result.LatencyAll)
 	}
+	all.Reset()
+	m.warmup[result.Latency].Reset()
 }
 
 func (m *meter) setQuantiles(timing result.Timing, index int, h *result.Histogram, population int64) {

@@ -73,17 +73,14 @@ func (a *attempt) sendOptions() bool {
 	return true
 }
 
-// newJob makes the record of the attempt's request at the callee.
-func (a *attempt) newJob() *job { return a.fill(a.link.w.newJob(a.instance)) }
-
-func (a *attempt) fill(j *job) *job {
+// newJob makes the record at the callee of a request whose connection has none.
+func (a *attempt) newJob() *job {
+	j := a.link.w.jobs.Get().at(a.instance)
 	if a.attach(j); a.uses.has(bequeaths) {
 		a.bequeath(j)
 	}
-	if !a.uses.has(connects) {
-		j.holdsOwn = true
-		j.enrol()
-	}
+	j.holdsOwn = true
+	j.enrol()
 	return j
 }
 
@@ -132,9 +129,12 @@ func (a *attempt) transmit() {
 	if j.phase, j.reused, j.arrived = jobInFlight, a.reused, w.now(); c.ages {
 		j.burdens |= watched
 	}
-	j.conn = c
 	c.jobs.Push(&j.onConn)
-	switch a.fill(j); {
+	j.conn = c
+	if a.attach(j); a.uses.has(bequeaths) {
+		a.bequeath(j)
+	}
+	switch {
 	case delay > 0:
 		w.engine.After(&j.root.timer, delay.Plus(a.caller.oneWay(a.route)))
 	case a.route.there == nil:

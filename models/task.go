@@ -106,6 +106,8 @@ func (t *task) run(s *step) {
 }
 
 // mayTake reports whether the task gets to a step, or to its end. If not, it is parked or has failed.
+//
+//go:noinline
 func (t *task) mayTake(s *step) bool {
 	switch j := t.job; {
 	case j.bears(enrolled) && j.instance.hung:

@@ -13,6 +13,9 @@ const firstOrdinary = 1 << 40
 type Engine struct {
 	now   Time
 	order uint64
+	// Run goes on until the key end, for so many more events.
+	end  int64
+	left int
 	// soon[continued:] continue the current event. The other timers of this instant are in tied, the next one last.
 	soon, tied []turn
 	continued  uint
@@ -22,7 +25,7 @@ type Engine struct {
 	// spent marks the top of timers as already fired. Most events set another
 	// timer, which then takes that place in one pass over the heap.
 	spent bool
-	// lone is the timer of AtOften, or has the key never.
+	// lone is the timer of AtOften. Its key is never while it is not set.
 	lone slot
 	// An entry of lists has the key of its list's first slot, which may be stale.
 	lists heap[*List]
@@ -84,15 +87,16 @@ func (e *Engine) At(t *Timer, at Time) {
 	}
 }
 
-// AtOften is At for a timer that is set again and again, such as a source of load. One such timer is kept out of the heap.
+// AtOften is At for a timer that is set again and again, such as a source of load. The first such timer is kept out of the heap.
 func (e *Engine) AtOften(t *Timer, at Time) {
-	if e.lone.key != never || at >= horizon {
+	if e.lone.timer != t || at >= horizon {
+		e.lone.timer = cmp.Or(e.lone.timer, t)
 		e.At(t, at)
 		return
 	}
 	key, order := keyOf(at), e.nextOrder()
 	t.arm(key, order)
-	e.lone = slot{key, turn{order, t}}
+	e.lone.key, e.lone.order = key, order
 }
 
 // AtFirst is At for a timer that fires before the ordinary ones of its instant.
@@ -134,12 +138,13 @@ func current(e entry[*Timer]) bool { return e.of.inHeap() && e.of.key == e.key }
 
 // Run fires the events before a time, at most so many. It reports whether it
 // fired them all, and the clock then stands at that time.
+//
+//go:noinline
 func (e *Engine) Run(until Time, most int) (finished bool) {
-	end := keyOf(min(until, horizon))
 	if e.continued > uint(len(e.soon))/2 {
 		e.soon, e.continued = slices.Delete(e.soon, 0, int(e.continued)), 0
 	}
-	for most > 0 {
+	for e.end, e.left = keyOf(min(until, horizon)), most; e.left > 0; {
 		var t *Timer
 		if i := e.continued; i < uint(len(e.soon)) {
 			next := e.soon[i]
@@ -149,9 +154,9 @@ func (e *Engine) Run(until Time, most int) (finished bool) {
 			if t = next.timer; !next.current() {
 				continue
 			}
-		} else if last := len(e.tied) - 1; last >= 0 {
-			next := e.tied[last]
-			if t, e.tied = next.timer, e.tied[:last]; !next.current() {
+		} else if len(e.tied) > 0 {
+			next := e.tied[len(e.tied)-1]
+			if t, e.tied = next.timer, e.tied[:len(e.tied)-1]; !next.current() {
 				continue
 			}
 		} else {
@@ -160,33 +165,26 @@ func (e *Engine) Run(until Time, most int) (finished bool) {
 				e.timers.removeTop()
 			}
 			single, lone, listed := e.timers.top.key, e.lone.key, e.lists.top.key
-			unlisted := min(single, lone)
+			key := min(single, lone)
 			switch {
-			case listed < min(unlisted, end, e.nextList):
-				l := e.lists.top.of
-				first := &l.slots[l.head]
-				if t = first.timer; !first.current() {
-					e.relist(l)
+			case listed < key && listed < e.nextList && listed < e.end:
+				next := e.takeListed()
+				if t, key = next.timer, listed; !next.current() {
 					continue
 				}
-				if l.head++; l.head < l.tail && l.slots[l.head].key < e.nextList {
-					e.lists.top.key = l.slots[l.head].key
-				} else {
-					e.relist(l)
-				}
-			case unlisted >= min(listed, end):
-				if min(unlisted, listed) >= end {
+			case listed <= key || key >= e.end || lone == single:
+				if key = min(key, listed); key >= e.end {
 					e.now = until
 					return true
 				}
-				e.gather(listed)
+				e.gather(key)
 				continue
 			case lone < single:
 				if t, e.lone.key = e.lone.timer, never; !e.lone.current() {
 					continue
 				}
-			case lone == single || e.timers.tied():
-				e.gather(single)
+			case e.timers.tied():
+				e.gather(key)
 				continue
 			default:
 				if t, e.spent = e.timers.top.of, true; !current(e.timers.top) {
@@ -194,21 +192,37 @@ func (e *Engine) Run(until Time, most int) (finished bool) {
 					continue
 				}
 			}
-			e.now = timeOf(t.key)
+			e.now = timeOf(key)
 		}
-		most--
+		e.left--
 		t.order = 0
 		t.Handler.Fire()
 	}
 	return false
 }
 
+// takeListed removes the first slot of the list on top.
+func (e *Engine) takeListed() turn {
+	l := e.lists.top.of
+	first := l.slots[l.head].turn
+	l.head++
+	if key := l.firstKey(); key < e.nextList {
+		e.lists.top.key = key
+	} else {
+		e.relist(l)
+	}
+	return first
+}
+
+//go:noinline
 func (e *Engine) enlist(l *List, key int64) {
 	e.lists.push(key, l)
 	e.nextList = e.lists.runnerUp()
 }
 
 // relist brings the top entry of lists, that of l, up to date with its first current timer.
+//
+//go:noinline
 func (e *Engine) relist(l *List) {
 	key := l.firstKey()
 	if key != never {

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"crypto/subtle"
 	"math"
 	"slices"
 )
@@ -26,8 +27,15 @@ const (
 func keyOf(t Time) int64    { return int64(t) << keyBits }
 func timeOf(key int64) Time { return Time(key >> keyBits) }
 
-// least is min without a branch. Which event is next is random, so a branch would often be mispredicted.
-func least(a, b int64) int64 { return b + (a-b)&((a-b)>>63) }
+// least is min without a branch. Which event is next is random, so a branch would often be mispredicted,
+// and the compiler makes one of a plain min that leads to an address.
+func least(a, b int64) int64 {
+	less := 0
+	if a < b {
+		less = 1
+	}
+	return int64(subtle.ConstantTimeSelect(less, int(a), int(b)))
+}
 
 // heap is a 4-ary heap by time alone. Entry 0 is top, and broods[i] holds the children
 // of entry i. Entries that never come fill up the last brood, and those beyond it.

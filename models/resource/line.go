@@ -22,14 +22,16 @@ type Ticket[W any] struct {
 // Line is a waiting line for workers, connections or anything else. A waiter W
 // whose caller has left can shrink to a Remnant, and keeps its turn.
 type Line[W any] struct {
-	discipline *Discipline
-	// plain is set if the line is neither ranked nor random, and so has one lane.
-	plain  bool
 	length int
-	since  sim.Time
-	lowest lane[W]
-	higher []lane[W]
-	drawn  []*Ticket[W]
+	// plain is set if the line is neither ranked nor random, and so has one lane.
+	plain bool
+	// fifo is set if it is also always served in order of arrival.
+	fifo       bool
+	discipline *Discipline
+	since      sim.Time
+	lowest     lane[W]
+	higher     []lane[W]
+	drawn      []*Ticket[W]
 }
 
 // lane is one rank of a line. Every shrunk waiter is older than every whole one.
@@ -40,7 +42,8 @@ type lane[W any] struct {
 
 // NewLine returns an empty line.
 func NewLine[W any](discipline *Discipline) Line[W] {
-	return Line[W]{discipline: discipline, plain: !discipline.Ranked && discipline.Random == nil}
+	plain := !discipline.Ranked && discipline.Random == nil
+	return Line[W]{discipline: discipline, plain: plain, fifo: plain && discipline.NewestAfter == sim.Forever}
 }
 
 // Len returns the number of waiters.
@@ -102,37 +105,52 @@ func (l *Line[W]) Leave(t *Ticket[W]) {
 	l.drawn = l.drawn[:l.length]
 }
 
-// Next finds whose turn it is in a line that is not empty. A whole waiter is
-// returned as its place and stays until it leaves; a shrunk one is removed.
-func (l *Line[W]) Next(now sim.Time) (whole *Place[W], shrunk Remnant) {
-	from := &l.lowest
-	if !l.plain {
-		if l.discipline.Random != nil {
-			return &l.drawn[l.discipline.Random.IntN(l.length)].Place, shrunk
-		}
-		from = l.highest()
+// Next returns whose turn it is, in a line that is not empty and has no shrunk waiter. It stays until it leaves.
+func (l *Line[W]) Next(now sim.Time) W {
+	if l.discipline.Random != nil {
+		return l.draw().Owner
 	}
-	newest := now-l.since >= l.discipline.NewestAfter
-	switch {
-	case newest && !from.whole.Empty():
-		return from.whole.Last(), shrunk
-	case !from.hasShrunk():
-		return from.whole.First(), shrunk
-	}
-	l.length--
+	from, newest := l.turn(now)
 	if newest {
-		return nil, from.shrunk.popBack()
+		return from.whole.Last().Owner
 	}
-	return nil, from.shrunk.popFront()
+	return from.whole.First().Owner
 }
 
-func (l *Line[W]) highest() *lane[W] {
-	for rank := len(l.higher); rank > 0; rank-- {
-		if higher := &l.higher[rank-1]; !higher.whole.Empty() || higher.hasShrunk() {
-			return higher
+// Take removes the waiter whose turn it is from a line that is not empty. It is whole or else shrunk.
+func (l *Line[W]) Take(now sim.Time) (whole *Place[W], shrunk Remnant) {
+	from, newest := &l.lowest, false
+	if !l.fifo {
+		if l.discipline.Random != nil {
+			t := l.draw()
+			l.Leave(t)
+			return &t.Place, shrunk
 		}
+		from, newest = l.turn(now)
 	}
-	return &l.lowest
+	switch l.length--; {
+	case newest && !from.whole.Empty():
+		whole = from.whole.Last()
+	case !from.hasShrunk():
+		whole = from.whole.First()
+	case newest:
+		return nil, from.shrunk.popBack()
+	default:
+		return nil, from.shrunk.popFront()
+	}
+	from.whole.Remove(whole)
+	return whole, shrunk
+}
+
+func (l *Line[W]) draw() *Ticket[W] { return l.drawn[l.discipline.Random.IntN(l.length)] }
+
+// turn returns the highest lane that is occupied, and which end of it is served.
+func (l *Line[W]) turn(now sim.Time) (from *lane[W], newest bool) {
+	rank := len(l.higher)
+	for rank > 0 && l.lane(rank).whole.Empty() && !l.lane(rank).hasShrunk() {
+		rank--
+	}
+	return l.lane(rank), now-l.since >= l.discipline.NewestAfter
 }
 
 func (l *lane[W]) hasShrunk() bool { return l.shrunk.codes.Len() > 0 }

@@ -27,11 +27,10 @@ func (w *waiter) remnant() resource.Remnant {
 
 // serve takes the next waiter out of a line, whole or shrunk.
 func serve(line *resource.Line[*waiter], now sim.Time) resource.Remnant {
-	whole, shrunk := line.Next(now)
+	whole, shrunk := line.Take(now)
 	if whole == nil {
 		return shrunk
 	}
-	line.Leave(&whole.Owner.ticket)
 	return whole.Owner.remnant()
 }
 

@@ -46,9 +46,9 @@ func (h *Histogram) AddWithin(t sim.Time) bool {
 	}
 	h.counts[bucketOf(t)-h.first]++
 	h.count++
-	if h.sumLow += uint64(t); h.sumLow < uint64(t) {
-		h.sumHigh++
-	}
+	low, carry := bits.Add64(h.sumLow, uint64(t), 0)
+	h.sumHigh, _ = bits.Add64(h.sumHigh, 0, carry)
+	h.sumLow = low
 	return true
 }
 
@@ -143,9 +143,10 @@ func (h *Histogram) QuantileAmong(q float64, population int64) float64 {
 	case rank == 1:
 		return h.low.Seconds()
 	}
+	// Latencies have many thin buckets below the median and few above it.
 	first, counts := h.used()
-	for i, n := range counts {
-		if rank -= int64(n); rank <= 0 {
+	for i, below := len(counts)-1, h.count; i >= 0; i-- {
+		if below -= int64(counts[i]); below < rank {
 			return h.middle(first + i)
 		}
 	}
