@@ -28,16 +28,21 @@ type attempt struct {
 	next, limit sim.Timer
 	// stageTimer bounds the wait in hand, and fails with stageCause.
 	stageTimer sim.Timer
-	stageCause spec.Cause
 	attemptExtras
 	onConn resource.Place[*attempt]
+
 	ticket resource.Ticket[waiter]
+	// line is where it waits, and since when it has waited there or for its connection.
+	line   *line
+	since  sim.Time
 	inCall resource.Place[*attempt]
+	_      [40]byte
 }
 
 // attemptExtras is what only optional mechanisms use. It is zero between attempts.
 type attemptExtras struct {
-	reused bool
+	stageCause spec.Cause
+	reused     bool
 	// woken is set if another record is serving the attempt, which must then go on from a timer.
 	woken bool
 	// collateral is set if the attempt failed because another one on its connection did.
@@ -56,9 +61,6 @@ type attemptExtras struct {
 	conn   *conn
 	// lease is set if conn is a transaction's.
 	lease *lease
-	// line is where it waits, and since when.
-	line  *line
-	since sim.Time
 }
 
 type attemptStage uint8

@@ -34,6 +34,8 @@ func newCache(n *node) *cache {
 	return c
 }
 
+func (c *cache) numberOf(in *instance) int32 { return int32(c.first + in.index) }
+
 // fold maps a request's key to the cache's.
 func (c *cache) fold(key uint32) uint32 { return uint32(int64(key) % int64(c.settings.Keys)) }
 
@@ -66,7 +68,7 @@ func (c *cache) lookUp(j *job) {
 	} else {
 		found = c.storeOf(j.instance).Has(c.node.w.now(), c.fold(j.key()))
 	}
-	j.reply |= answer(c.first+j.instance.index) << cacheShift
+	j.reply |= answer(c.numberOf(j.instance)) << cacheShift
 	c.node.count(j.cohort(), result.Lookups)
 	if found {
 		j.reply |= hit
@@ -89,12 +91,13 @@ func (t *task) lookupEnded(s *step, reply answer) {
 	case reply&hit != 0:
 		t.run(s.next)
 	default:
-		t.miss(t.job.node.w.caches[reply>>cacheShift-1])
+		t.miss(int32(reply >> cacheShift))
 	}
 }
 
 // miss runs the miss steps, or waits for another task that is running them.
-func (t *task) miss(at *instance) {
+func (t *task) miss(number int32) {
+	at := t.job.node.w.caches[number-1]
 	c := at.node.cache
 	key := fillKey{at, c.fold(t.job.key())}
 	if c.settings.Coalesce {
@@ -127,7 +130,7 @@ func (t *task) missEnded(cause spec.Cause) {
 func (f *fill) end(outcome spec.Cause) {
 	c := f.at.node.cache
 	for t := range f.followers.All {
-		t.phase, t.outcome, t.fill, t.missedAt = taskWoken, outcome, nil, f.at
+		t.phase, t.outcome, t.fill, t.missedAt = taskWoken, outcome, nil, c.numberOf(f.at)
 		c.node.w.engine.Soon(&t.timer)
 	}
 	if c.settings.Coalesce {

@@ -36,6 +36,8 @@ type callExtras struct {
 	hedges    resource.Chain[*attempt]
 	hedged    int32
 	delivered bool
+	// retrying says of each loop whether it holds one of the caller's concurrent retries.
+	retrying [2]bool
 	// placing says how the next attempt chooses its instance; aim is the one for asAimed.
 	placing placing
 	aim     int
@@ -53,9 +55,8 @@ type loop struct {
 	// attempts is the setting when the call began, which a later change does not touch.
 	attempts spec.Count
 	paused   sim.Time
-	// began and retrying are kept where retries are limited. Retrying holds one of the caller's concurrent retries.
-	began    sim.Time
-	retrying bool
+	// began is kept where retries are limited.
+	began sim.Time
 }
 
 type (

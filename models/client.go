@@ -107,7 +107,7 @@ func (c *client) request() {
 	}
 	n := c.node
 	w := n.w
-	j := w.jobs.Get().at(in)
+	j := n.jobs.Get().at(in)
 	now, t := w.now(), c.traits|traits(w.period)
 	j.phase, j.traits, j.arrived = jobRunning, t, now
 	c.started++

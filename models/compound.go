@@ -30,6 +30,7 @@ func (t *task) enter(s *step) bool {
 		t.spawn(s.body, 0)
 	case doHold:
 		t.lease = t.job.node.w.newLease(s.link, t.lease)
+		t.job.burdens |= leases
 		t.makeCall(s)
 	case doCache:
 		t.makeCall(s)
@@ -60,7 +61,7 @@ func (t *task) fork(s *step) bool {
 		t.phase = taskJoining
 		return true
 	}
-	t.needed, t.spare = int32(s.need), int32(total-s.need)
+	t.stage, t.spare = int32(s.need), int32(total-s.need)
 	for number := range total {
 		t.spawn(s.branches[number%len(s.branches)], number)
 	}
@@ -81,11 +82,11 @@ func (t *task) childEnded(cause spec.Cause) {
 		}
 	case doFork:
 		if cause == spec.OK {
-			t.needed--
+			t.stage--
 		} else {
 			t.spare--
 		}
-		if t.needed > 0 && t.spare >= 0 {
+		if t.stage > 0 && t.spare >= 0 {
 			return
 		}
 	case doGuard:

@@ -9,15 +9,16 @@ import (
 
 // conn is a connection. It is freed once the caller has closed it and the server has ended the jobs on it.
 type conn struct {
+	// What every request touches is two cache lines: connUse and the start of pooled.
+	connUse
+	pooled resource.Pooled[*conn]
+	connSetup
 	// timer drives connecting, and is then the pool's idle timeout. limit is the connect timeout, and then the lifetime.
 	timer, limit sim.Timer
 	idleAtServer sim.Timer
 	// ticket is its place in the backlog, among a fragile instance's connections, or among those who wait for a lookup.
 	ticket resource.Ticket[*conn]
-	connSetup
-	// What every request touches is two cache lines: the end of pooled, and connUse.
-	pooled resource.Pooled[*conn]
-	connUse
+	_      [32]byte
 }
 
 // connSetup and connUse are cleared for each new connection.

@@ -29,7 +29,7 @@ func (c *census) of(m *meter) *stock {
 // countUnfinished accounts for everything still in progress at the end of the drain.
 func (w *world) countUnfinished() *census {
 	found := &census{at: map[*meter]*stock{}}
-	for j := range w.jobs.All {
+	for j := range w.allJobs {
 		if j.phase != jobFree {
 			found.addJob(j)
 		}

@@ -13,7 +13,7 @@ import (
 // It also fails if a record is left over once nothing is in progress.
 func RunPoisoned(scenario *spec.Scenario, options Options) (*result.Run, error) {
 	w := newWorld(scenario, options)
-	w.jobs.Poison, w.tasks.Poison, w.calls.Poison, w.attempts.Poison, w.conns.Poison = true, true, true, true, true
+	w.jobs.Poison, w.leafJobs.Poison, w.tasks.Poison, w.calls.Poison, w.attempts.Poison, w.conns.Poison = true, true, true, true, true, true
 	w.leases.Poison, w.ledgers.Poison, w.lookups.Poison, w.fills.Poison, w.messages.Poison = true, true, true, true, true
 	run, err := w.simulate(context.Background())
 	if err != nil || w.open() > 0 {

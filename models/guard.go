@@ -64,7 +64,7 @@ func (w *world) stopAt(limit Limit, value int64, m *meter) {
 
 func (w *world) recordBytes() int64 {
 	const ledgerMap = 16 // a ledger with its map is about this many times its record
-	return w.jobs.Bytes() + w.tasks.Bytes() + w.calls.Bytes() + w.attempts.Bytes() + w.conns.Bytes() +
+	return w.jobs.Bytes() + w.leafJobs.Bytes() + w.tasks.Bytes() + w.calls.Bytes() + w.attempts.Bytes() + w.conns.Bytes() +
 		w.leases.Bytes() + w.ledgers.Bytes()*ledgerMap + w.messages.Bytes() + w.thinkers.Bytes()*3/2
 }
 

@@ -18,17 +18,17 @@ type job struct {
 	conn   *conn
 	// For a request in flight, arrived is when it was sent.
 	arrived, started sim.Time
-	reply            answer
 	traits
+	reply  answer
 	link   *link
 	stamp  stamp
 	onConn resource.Place[*job]
+	// detached are branches that go on after their step is over.
+	detached resource.Chain[*task]
 	// root runs the steps. Before they begin, its timer serves the job.
 	root task
 
 	heritage
-	// detached are branches that go on after their step is over.
-	detached resource.Chain[*task]
 	// limit is the request timeout, or the next look for a hang-up.
 	limit  sim.Timer
 	ticket resource.Ticket[waiter]
@@ -58,6 +58,7 @@ const (
 	ownsProcess
 	limited
 	branched
+	leases
 	// watched is set if the server's timers may look at how the request comes in.
 	watched
 	heldBack // by the answers ahead of it
@@ -93,8 +94,6 @@ func prepareJob(j *job) {
 	j.heritage = noHeritage
 	j.ticket.Owner, j.onConn.Owner, j.atHome.Owner = waiter{job: j}, j, j
 }
-
-func (w *world) newJob(in *instance) *job { return w.jobs.Get().at(in) }
 
 func (j *job) at(in *instance) *job {
 	n := in.node
@@ -320,10 +319,10 @@ func (j *job) retire() {
 // finish frees the job, unless it has branches that go on.
 func (j *job) finish() {
 	if j.burdens == 0 || j.unburden() {
-		w := j.node.w
-		w.exit(j.traits)
+		n := j.node
+		n.w.exit(j.traits)
 		j.phase, j.jobMarks = jobFree, jobMarks{}
-		w.jobs.Put(j)
+		n.jobs.Put(j)
 	}
 }
 

@@ -10,7 +10,8 @@ import (
 
 // node is a client or a service of any kind. What every request reads comes first.
 type node struct {
-	w *world
+	w    *world
+	jobs *resource.FreeList[job]
 	// routine is the first step of the default operation.
 	routine            *step
 	client             *client
@@ -84,6 +85,7 @@ type instance struct {
 	rateLimiter policy.RateLimiter
 	limiter     policy.AdaptiveLimiter
 	store       *resource.Store
+	_           [8]byte
 }
 
 var arrivalOrder = resource.Discipline{NewestAfter: sim.Forever}
@@ -111,6 +113,9 @@ func (w *world) newDiscipline(path spec.Path, order spec.Order, codel *spec.CoDe
 
 func (w *world) newNode(declared spec.Node) *node {
 	n := &node{w: w, declared: declared, named: map[string]*link{}, isProxy: declared.Kind == spec.KindProxy}
+	if n.jobs = &w.jobs; len(declared.Links()) == 0 {
+		n.jobs = &w.leafJobs
+	}
 	n.init(w, declared.Kind, declared.Path())
 	if declared.Client != nil {
 		n.client = newClient(n)

@@ -88,7 +88,7 @@ func (in *instance) dequeue(blank *job) *job {
 	}
 	j := blank
 	if j == nil {
-		j = in.node.w.newJob(in)
+		j = in.node.jobs.Get().at(in)
 	}
 	if whole != nil {
 		a := whole.Owner.attempt

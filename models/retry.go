@@ -56,8 +56,8 @@ func (c *call) leaveEachLoop(succeeded bool) {
 }
 
 func (c *call) stopRetrying(level int) {
-	if c.loops[level].retrying {
-		c.loops[level].retrying = false
+	if c.retrying[level] {
+		c.retrying[level] = false
 		c.caller.loops[level].retrying--
 	}
 }
@@ -144,7 +144,7 @@ func (c *call) permit(level int, a *attempt, cause spec.Cause) (pause sim.Time) 
 		}
 		return noRetry
 	}
-	state.retrying = true
+	c.retrying[level] = true
 	shared.retrying++
 	if level > 0 {
 		c.loops[0] = loop{began: now.Plus(pause), attempts: c.loops[0].attempts}
@@ -198,8 +198,8 @@ func (c *call) choose() (index int, full bool) {
 	if c.uses.has(hashes | hedges | steered) {
 		return c.steer()
 	}
-	b := &c.caller.balancer
-	return b.Pick(0, c.link.choices), b.AnyOnlyFull()
+	index = c.caller.balancer.Pick(0, c.link.choices)
+	return index, index == policy.None && c.caller.balancer.AnyOnlyFull()
 }
 
 // steer is choose by the key, and by what has been tried.

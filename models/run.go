@@ -24,17 +24,18 @@ type world struct {
 	// period is the cohort of a request that starts now.
 	period cohort
 
-	jobs     resource.FreeList[job]
-	tasks    resource.FreeList[task]
-	calls    resource.FreeList[call]
-	attempts resource.FreeList[attempt]
-	conns    resource.FreeList[conn]
-	leases   resource.FreeList[lease]
-	ledgers  resource.FreeList[ledger]
-	lookups  resource.FreeList[lookup]
-	fills    resource.FreeList[fill]
-	messages resource.FreeList[message]
-	thinkers resource.FreeList[thinker]
+	// A job keeps the records of its last call, so those of nodes that make none are kept apart.
+	jobs, leafJobs resource.FreeList[job]
+	tasks          resource.FreeList[task]
+	calls          resource.FreeList[call]
+	attempts       resource.FreeList[attempt]
+	conns          resource.FreeList[conn]
+	leases         resource.FreeList[lease]
+	ledgers        resource.FreeList[ledger]
+	lookups        resource.FreeList[lookup]
+	fills          resource.FreeList[fill]
+	messages       resource.FreeList[message]
+	thinkers       resource.FreeList[thinker]
 
 	scenario *spec.Scenario
 	options  Options
@@ -52,6 +53,17 @@ type world struct {
 }
 
 func (w *world) now() sim.Time { return w.engine.Now() }
+
+// allJobs yields every job's record, in use or not.
+func (w *world) allJobs(yield func(*job) bool) {
+	for _, list := range [...]*resource.FreeList[job]{&w.jobs, &w.leafJobs} {
+		for j := range list.All {
+			if !yield(j) {
+				return
+			}
+		}
+	}
+}
 
 // enter and exit count a request or a message that comes into being, and that ceases to be.
 func (w *world) enter(t traits) { w.opened[t.cohort()]++ }

@@ -75,7 +75,7 @@ func (a *attempt) sendOptions() bool {
 
 // newJob makes the record at the callee of a request whose connection has none.
 func (a *attempt) newJob() *job {
-	j := a.link.w.jobs.Get().at(a.instance)
+	j := a.instance.node.jobs.Get().at(a.instance)
 	if a.attach(j); a.uses.has(bequeaths) {
 		a.bequeath(j)
 	}
@@ -124,7 +124,7 @@ func (a *attempt) transmit() {
 		}
 	}
 	w := a.link.w
-	j := w.jobs.Get().at(a.instance)
+	j := a.instance.node.jobs.Get().at(a.instance)
 	w.enter(a.traits)
 	if j.phase, j.reused, j.arrived = jobInFlight, a.reused, w.now(); c.ages {
 		j.burdens |= watched

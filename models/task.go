@@ -12,18 +12,20 @@ type task struct {
 	timer sim.Timer
 	job   *job
 	// step is the one in hand or, while the task is parked, the one to come.
-	step *step
-	call *call
-	// mark is when work or a wait began; while it is paused, what is left of it.
-	mark  sim.Time
-	phase taskPhase
-	lease *lease
-
-	// stage counts within the step in hand: repeats, chunks, or the parts of a try.
+	step    *step
+	call    *call
+	phase   taskPhase
+	outcome spec.Cause
+	// stage counts within the step in hand: repeats, chunks, the parts of a try, or the successes that a fork still needs.
 	stage int32
-	// A fork counts its branches down to success and to failure.
-	needed, spare int32
-	outcome       spec.Cause
+
+	// spare is how many more of a fork's branches may fail.
+	spare int32
+	// missedAt is the number of the cache instance whose fill the task was following.
+	missedAt int32
+	// mark is when traced work or a wait began; while it is paused, what is left of it.
+	mark  sim.Time
+	lease *lease
 	// id tells the job's tasks apart. The root's is 0.
 	id       uint64
 	parent   *task
@@ -32,8 +34,6 @@ type task struct {
 	sibling, following resource.Place[*task]
 	work               *resource.Work[*task]
 	fill               *fill
-	// missedAt is the cache instance whose fill the task was following.
-	missedAt *instance
 }
 
 type taskPhase uint8
@@ -138,10 +138,13 @@ func (t *task) spend(s *step) bool {
 		return false
 	}
 	engine := &t.job.node.w.engine
-	if t.phase, t.mark = taskSpending, engine.Now(); length == s.time {
+	if t.phase = taskSpending; t.job.burdens != 0 {
+		t.mark = engine.Now()
+	}
+	if length == s.time {
 		s.list.Start(&t.timer)
 	} else {
-		engine.At(&t.timer, t.mark+length)
+		engine.At(&t.timer, engine.Now()+length)
 	}
 	return true
 }
@@ -178,7 +181,7 @@ func (t *task) makeCall(s *step) {
 	}
 	j, c := t.job, t.call
 	t.phase = taskCalling
-	if c.ready(from, j.traits&^s.clear|s.set); j.bears(inherits) || t.lease != nil || c.uses.has(propagates) {
+	if c.ready(from, j.traits&^s.clear|s.set); j.bears(inherits|leases) || c.uses.has(propagates) {
 		t.bequeath(s)
 	}
 	t.call.start()

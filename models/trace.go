@@ -201,7 +201,7 @@ func (in *instance) number() int {
 
 // runEnded adds the stretches that are still going on, since those say where a request is stuck.
 func (t *tracer) runEnded() {
-	for j := range t.w.jobs.All {
+	for j := range t.w.allJobs {
 		switch {
 		case j.span == 0:
 		case j.phase == jobQueued:

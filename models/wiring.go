@@ -52,7 +52,7 @@ func newWorld(scenario *spec.Scenario, options Options) *world {
 }
 
 func (w *world) prepareRecords() {
-	w.jobs.Prepare, w.tasks.Prepare, w.calls.Prepare = prepareJob, prepareTask, w.prepareCall
+	w.jobs.Prepare, w.leafJobs.Prepare, w.tasks.Prepare, w.calls.Prepare = prepareJob, prepareJob, prepareTask, w.prepareCall
 	w.attempts.Prepare, w.conns.Prepare = prepareAttempt, prepareConn
 	w.lookups.Prepare = func(q *lookup) { q.query = w.newCall(q) }
 	w.ledgers.Prepare = func(l *ledger) { l.completions = map[completion]int{} }

@@ -29,12 +29,13 @@ func timeOf(key int64) Time { return Time(key >> keyBits) }
 
 // least is min without a branch. Which event is next is random, so a branch would often be mispredicted,
 // and the compiler makes one of a plain min that leads to an address.
-func least(a, b int64) int64 {
-	less := 0
-	if a < b {
-		less = 1
+func least(a, b int64) int64 { return int64(subtle.ConstantTimeSelect(oneIf(a < b), int(a), int(b))) }
+
+func oneIf(condition bool) int {
+	if condition {
+		return 1
 	}
-	return int64(subtle.ConstantTimeSelect(less, int(a), int(b)))
+	return 0
 }
 
 // heap is a 4-ary heap by time alone. Entry 0 is top, and broods[i] holds the children

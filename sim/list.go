@@ -51,12 +51,13 @@ func (l *List) startAnew(t *Timer) {
 // makeRoom moves the current slots to the start, of a larger array if they fill a quarter of this one.
 // The first stays even if it is stale, since the engine's heap of lists stands for it.
 func (l *List) makeRoom() {
-	kept := l.slots[:0]
-	for i, s := range l.slots[l.head:l.tail] {
-		if s.current() || i == 0 {
-			kept = append(kept, s)
-		}
+	first := min(1, int(l.tail-l.head))
+	count := copy(l.slots[:first], l.slots[l.head:])
+	for _, s := range l.slots[int(l.head)+first : l.tail] {
+		// With no branch on it, the processor waits for many timers at once.
+		l.slots[count], count = s, count+oneIf(s.current())
 	}
+	kept := l.slots[:count]
 	if 4*(len(kept)+8) > cap(kept) {
 		kept = append(make([]slot, 0, 5*(len(kept)+16)), kept...)
 	}

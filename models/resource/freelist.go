@@ -35,7 +35,12 @@ func (f *FreeList[T]) Put(record *T) {
 }
 
 func (f *FreeList[T]) grow() *T {
-	slab := make([]T, min(max(16, f.made/4), 4096))
+	count := min(max(16, f.made/4), 4096)
+	// Records of whole cache lines should begin on one. Go gives a block of more than 32 KiB pages of its own.
+	if size := f.size(); size%64 == 0 {
+		count = max(count, 32<<10/size+1)
+	}
+	slab := make([]T, count)
 	for i := len(slab) - 1; i >= 0; i-- {
 		if f.Prepare != nil {
 			f.Prepare(&slab[i])
@@ -46,11 +51,13 @@ func (f *FreeList[T]) grow() *T {
 	return f.Get()
 }
 
-// Bytes returns the memory in the records made so far.
-func (f *FreeList[T]) Bytes() int64 {
+func (f *FreeList[T]) size() int {
 	var record T
-	return int64(f.made) * int64(unsafe.Sizeof(record))
+	return int(unsafe.Sizeof(record))
 }
+
+// Bytes returns the memory in the records made so far.
+func (f *FreeList[T]) Bytes() int64 { return int64(f.made) * int64(f.size()) }
 
 // All yields every record made so far, in use or not.
 func (f *FreeList[T]) All(yield func(*T) bool) {

@@ -38,14 +38,13 @@ type Peer[C any] struct {
 
 // Pooled is a connection's entry in its pool.
 type Pooled[C any] struct {
-	byAge Place[*Pooled[C]]
-	// The rest is what each use touches.
 	atPeer  Place[*Pooled[C]]
 	peer    *Peer[C]
 	Owner   C
 	rested  uint64 // the number of its last return
 	users   int32
 	retired bool
+	byAge   Place[*Pooled[C]]
 }
 
 // Users returns how many hold the connection.
