@@ -7,6 +7,8 @@ import (
 )
 
 // arrive brings a request to the server's end of its connection.
+//
+//go:noinline
 func (j *job) arrive() {
 	if c := j.conn; c != nil {
 		switch {
@@ -61,8 +63,6 @@ func (j *job) read() {
 }
 
 // readHeader reports whether the request's header is there at once.
-//
-//go:noinline
 func (j *job) readHeader() bool {
 	n := j.node
 	w := n.w
@@ -118,8 +118,6 @@ func (j *job) admit() {
 }
 
 // strike lets the instance's faults end the request, and reports whether one did.
-//
-//go:noinline
 func (j *job) strike() bool {
 	cause, swallowed := fate(j.instance.faults, j.reused)
 	switch {

@@ -104,8 +104,6 @@ func (a *attempt) start() {
 }
 
 // launch sends an attempt that has nothing to pass but a free choice of instance.
-//
-//go:noinline
 func (a *attempt) launch() {
 	l := a.call.link
 	a.link, a.instance = l, l.first
@@ -122,8 +120,6 @@ func (a *attempt) launch() {
 }
 
 // startOptions goes on with an attempt that has more to pass than a free choice of instance.
-//
-//go:noinline
 func (a *attempt) startOptions() {
 	l, from := a.call.link, a.call.caller
 	a.stage, a.sent, a.midAnswer, a.began, a.index = attemptStarting, false, false, l.w.now(), policy.None

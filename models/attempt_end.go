@@ -161,7 +161,6 @@ func (a *attempt) leaveJob(how abandon) {
 	j.callerLeft(how)
 }
 
-//go:noinline
 func (a *attempt) releaseOptions(cause spec.Cause, how abandon) {
 	if a.stage == attemptWaiting {
 		a.stopWaiting()

@@ -95,7 +95,6 @@ func (c *call) useLease(held *lease) {
 	}
 }
 
-//go:noinline
 func (c *call) start() {
 	l, inner := c.link, &c.loops[0]
 	c.began, inner.retries, inner.attempts, inner.paused = l.w.now(), 0, l.attempts, 0
@@ -238,7 +237,6 @@ func (c *call) attemptFailed(reply answer, pause sim.Time) {
 	}
 }
 
-//go:noinline
 func (c *call) end(reply answer) {
 	if c.uses.has(marking) {
 		c.dismiss(reply.cause(), c.link.onTimeout.attempt)

@@ -7,6 +7,8 @@ import (
 )
 
 // passDefences reports whether the attempt gets past the breaker, the throttle and the bulkhead now.
+//
+//go:noinline
 func (a *attempt) passDefences() bool {
 	l, from := a.link, a.caller
 	if rules := l.settings.Breaker; rules != nil && !rules.PerInstance && !a.passBreaker(&from.breaker) {

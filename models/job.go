@@ -174,8 +174,6 @@ func (j *job) stepsEnded(cause spec.Cause) {
 
 // handOver answers for a job that holds nothing but its worker and a connection with
 // no record. The job's record then goes with the worker to the next in the queue.
-//
-//go:noinline
 func (j *job) handOver(cause spec.Cause) {
 	w, a := j.node.w, j.caller
 	// A job that took time ends at the tail of an event, which can then go on without timers.
@@ -201,8 +199,6 @@ func (j *job) handOver(cause spec.Cause) {
 }
 
 // conclude turns the outcome of the steps into the node's answer.
-//
-//go:noinline
 func (j *job) conclude(cause spec.Cause) spec.Cause {
 	n := j.node
 	if n.settings.Adaptive != nil {
@@ -258,8 +254,6 @@ func (j *job) end(outcome result.Counter, cause spec.Cause) {
 }
 
 // depart answers for a job that has given up its worker or its place.
-//
-//go:noinline
 func (j *job) depart(outcome result.Counter, cause spec.Cause) {
 	j.phase = jobAnswering
 	if j.burdens != 0 {
@@ -327,8 +321,6 @@ func (j *job) finish() {
 }
 
 // unburden reports whether the job can be freed, and if so lets go of all that it bears.
-//
-//go:noinline
 func (j *job) unburden() bool {
 	if j.phase = jobLingering; !j.detached.Empty() {
 		return false

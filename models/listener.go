@@ -74,7 +74,6 @@ func (in *instance) releaseSlot() {
 	}
 }
 
-//go:noinline
 func (in *instance) acceptBacklog() {
 	n := in.node
 	for in.backlog.Len() > 0 && in.connections < int(n.settings.Connections.Max) && !in.down {

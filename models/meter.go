@@ -73,7 +73,6 @@ func (m *meter) fail(c cohort, cause spec.Cause) {
 	}
 }
 
-//go:noinline
 func (m *meter) failAnew(c cohort, cause spec.Cause) {
 	i := slices.IndexFunc(m.failures, func(f failureCount) bool { return f.cause == cause })
 	if i < 0 {

@@ -7,8 +7,6 @@ import (
 )
 
 // borrow gets a pooled connection to a peer, or waits for one. A background pool has no peer in mind.
-//
-//go:noinline
 func (a *attempt) borrow(p *peer) {
 	c := a.caller.take(p, a.call)
 	switch from := a.caller; {
@@ -187,8 +185,6 @@ func (c *caller) serve(a *attempt, p *peer) bool {
 }
 
 // join puts the attempt on a connection, and sends as soon as that is open.
-//
-//go:noinline
 func (a *attempt) join(c *conn) {
 	c.users.Push(&a.onConn)
 	switch a.conn = c; {

@@ -23,6 +23,8 @@ func (a *attempt) send() {
 }
 
 // deliver hands the request to the callee, over a connection that needs no record.
+//
+//go:noinline
 func (a *attempt) deliver() {
 	in, t := a.instance, a.traits
 	n := in.node
@@ -110,8 +112,6 @@ func (a *attempt) bequeath(j *job) {
 }
 
 // transmit sends the request over the attempt's connection.
-//
-//go:noinline
 func (a *attempt) transmit() {
 	c := a.conn
 	a.stage, a.sent, a.midAnswer = attemptSent, true, false

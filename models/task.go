@@ -106,8 +106,6 @@ func (t *task) run(s *step) {
 }
 
 // mayTake reports whether the task gets to a step, or to its end. If not, it is parked or has failed.
-//
-//go:noinline
 func (t *task) mayTake(s *step) bool {
 	switch j := t.job; {
 	case j.bears(enrolled) && j.instance.hung:
@@ -121,8 +119,6 @@ func (t *task) mayTake(s *step) bool {
 }
 
 // spend begins work or a wait, and reports whether it takes any time.
-//
-//go:noinline
 func (t *task) spend(s *step) bool {
 	length := s.time
 	if s.lengths != nil {

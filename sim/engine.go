@@ -214,7 +214,6 @@ func (e *Engine) takeListed() turn {
 	return first
 }
 
-//go:noinline
 func (e *Engine) enlist(l *List, key int64) {
 	e.lists.push(key, l)
 	e.nextList = e.lists.runnerUp()

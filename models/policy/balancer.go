@@ -140,8 +140,6 @@ func (b *Balancer) update(instance int, before Reason) {
 }
 
 // AddBusy counts an attempt that begins (1) or ends (-1), where the layout CountsBusy.
-//
-//go:noinline
 func (b *Balancer) AddBusy(instance int, change int32) {
 	own, levels := &b.loads[instance], &b.first[0].levels
 	if own.busy += change; b.strategy != leastBusy {
