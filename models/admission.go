@@ -7,26 +7,22 @@ import (
 )
 
 // arrive brings a request to the server's end of its connection.
-//
-//go:noinline
 func (j *job) arrive() {
-	if c := j.conn; c != nil {
-		switch {
-		case c.unreachable():
-			j.vanish()
-			return
-		case c.server == closedByServer:
-			j.answer(spec.Reset)
-			j.retire()
-			return
-		}
+	switch c := j.conn; {
+	case c == nil || j.burdens == 0 && c.server == accepted:
+		j.read()
+	case c.unreachable():
+		j.vanish()
+	case c.server == closedByServer:
+		j.answer(spec.Reset)
+		j.retire()
+	case c.server == inBacklog:
 		j.enrol()
-		if c.server == inBacklog {
-			j.phase = jobUnread
-			return
-		}
+		j.phase = jobUnread
+	default:
+		j.enrol()
+		j.read()
 	}
-	j.read()
 }
 
 // vanish loses a request on its way. Its caller goes on waiting.
@@ -54,16 +50,27 @@ func (in *instance) countArrival(t traits) {
 }
 
 // read counts the request as an arrival.
+//
+//go:noinline
 func (j *job) read() {
-	j.instance.countArrival(j.traits)
-	j.phase, j.arrived = jobHeading, j.node.w.now()
-	if j.burdens == 0 || j.readHeader() {
+	n, in := j.node, j.instance
+	in.countArrival(j.traits)
+	j.phase, j.arrived = jobHeading, n.w.now()
+	switch {
+	case j.burdens != 0:
+		j.readHeader()
+	case in.struck || n.gated || j.hangup != finish:
 		j.admit()
+	case in.busy >= n.workers:
+		j.wait()
+	default:
+		j.takeWorker()
+		j.begin()
 	}
 }
 
-// readHeader reports whether the request's header is there at once.
-func (j *job) readHeader() bool {
+// readHeader admits the request once its header is there.
+func (j *job) readHeader() {
 	n := j.node
 	w := n.w
 	if j.conn != nil {
@@ -75,11 +82,11 @@ func (j *job) readHeader() bool {
 			w.tracer.callerLeft(j.span)
 		}
 	}
-	header := j.link.settings.Request.Header
-	if header > 0 {
+	if header := j.link.settings.Request.Header; header > 0 {
 		w.engine.At(&j.root.timer, min(w.now()+header, n.expiry(n.settings.Timeout.Header)))
+	} else {
+		j.admit()
 	}
-	return header == 0
 }
 
 // expiry returns when a server notices that a timer of this length, started now, has run out.
@@ -165,22 +172,33 @@ func (j *job) passGates() bool {
 
 // enqueue gives the request a worker, a place in the queue, or the overflow's answer.
 func (j *job) enqueue() {
+	if j.instance.busy >= j.node.workers {
+		j.wait()
+		return
+	}
+	if j.node.fragile {
+		j.instance.crashIfOverloaded()
+	}
+	j.takeWorker()
+	j.begin()
+}
+
+func (j *job) takeWorker() {
+	j.phase = jobGranted
+	j.instance.busy++
+	j.node.gauges[result.Busy].up(j.node.w.now())
+}
+
+// wait puts the request in the queue, unless that is full.
+func (j *job) wait() {
 	n, in := j.node, j.instance
 	now := n.w.now()
-	free := in.busy < n.workers
-	if !free && in.queue.Len() >= n.queueSize {
+	if in.queue.Len() >= n.queueSize {
 		j.end(result.Rejected, n.settings.Queue.Overflow)
 		return
 	}
 	if n.fragile {
 		in.crashIfOverloaded()
-	}
-	if free {
-		in.busy++
-		n.gauges[result.Busy].up(now)
-		j.phase = jobGranted
-		j.begin()
-		return
 	}
 	if codel := n.settings.Queue.CoDel; codel != nil && in.queue.Standing(now, codel.Interval) {
 		n.w.engine.After(&j.root.timer, min(codel.Target, n.settings.Queue.Timeout))

@@ -124,6 +124,21 @@ func (a *attempt) startOptions() {
 	l, from := a.call.link, a.call.caller
 	a.stage, a.sent, a.midAnswer, a.began, a.index = attemptStarting, false, false, l.w.now(), policy.None
 	a.link, a.caller = l, from
+	if a.uses.has(borrows | traced | timesFromSend) {
+		a.startRarely()
+		return
+	}
+	l.meter.count(a.cohort(), result.Attempts)
+	if l.attemptTimeout.Start(&a.limit); a.uses.has(defended) {
+		a.meetDefences()
+	} else {
+		a.address()
+	}
+}
+
+// startRarely goes on with an attempt that is not counted or timed as others are, or is traced.
+func (a *attempt) startRarely() {
+	l := a.link
 	if !a.uses.has(borrows) {
 		l.meter.count(a.cohort(), result.Attempts)
 	}
@@ -134,7 +149,9 @@ func (a *attempt) startOptions() {
 	if !a.uses.has(timesFromSend) && a.uses&(borrows|leased) != borrows|leased {
 		l.attemptTimeout.Start(&a.limit)
 	}
-	if a.uses&(defended|borrows) != defended || a.passDefences() {
+	if a.uses&(defended|borrows) == defended {
+		a.meetDefences()
+	} else {
 		a.address()
 	}
 }
@@ -143,6 +160,25 @@ func (a *attempt) startOptions() {
 //
 //go:noinline
 func (a *attempt) address() {
+	if a.uses.has(leased | background | hashes | hedges | steered | watchesEach) {
+		a.addressWithCare()
+		return
+	}
+	from := a.caller
+	index := from.balancer.Pick(0, a.link.choices)
+	if index == policy.None {
+		a.findNone(from.balancer.AnyOnlyFull())
+		return
+	}
+	if a.commit(index); a.uses.has(pooled) {
+		a.borrow(a.caller.peer(index))
+	} else {
+		a.connectAlone()
+	}
+}
+
+// addressWithCare is address where the connection is a given, the choice is not free, or the instance has a say.
+func (a *attempt) addressWithCare() {
 	c := a.call
 	if a.uses.has(leased) && c.lease.conn != nil {
 		a.lease = c.lease
@@ -153,7 +189,7 @@ func (a *attempt) address() {
 		return
 	}
 	if a.uses.has(background) {
-		a.borrow(nil)
+		a.obtain(nil)
 		return
 	}
 	index, full := c.choose()
@@ -161,28 +197,48 @@ func (a *attempt) address() {
 		index = c.firstUntried() // the common line would hand it whichever instance frees
 	}
 	switch {
-	case index == policy.None && full:
-		a.await(&a.caller.line)
 	case index == policy.None:
-		a.refuse(spec.NoInstance)
+		a.findNone(full)
 	case !a.aimAt(index):
-	case a.uses.has(pooled) && (!c.uses.has(steered) || c.placing != asAimed || !a.link.settings.Retry.SkipPool || a.uses.has(leased)):
+	case a.uses.has(pooled) && (c.placing != asAimed || !a.link.settings.Retry.SkipPool || a.uses.has(leased)):
 		a.borrow(a.caller.peer(index))
-	case a.uses.has(connects):
-		a.join(a.caller.dial(index, nil, c))
 	default:
+		a.connectAlone()
+	}
+}
+
+// findNone waits if some instance is only full, and otherwise fails.
+func (a *attempt) findNone(full bool) {
+	if full {
+		a.await(&a.caller.line)
+	} else {
+		a.refuse(spec.NoInstance)
+	}
+}
+
+// connectAlone sends the request on a connection of its own.
+func (a *attempt) connectAlone() {
+	if a.uses.has(connects) {
+		a.join(a.caller.dial(a.index, nil, a.call))
+	} else {
 		a.send()
 	}
 }
 
-// aimAt commits the attempt to an instance, and reports whether that instance's breaker lets it through.
-func (a *attempt) aimAt(index int) bool {
+func (a *attempt) commit(index int) {
 	a.index = index
 	a.route, a.instance = a.link.locate(index)
 	if a.uses.has(countsBusy) {
 		a.caller.balancer.AddBusy(index, 1)
 	}
-	if a.uses.has(hedges) {
+}
+
+// watchesEach are the mechanisms that hear of each choice of an instance.
+const watchesEach = ejects | breaksEach
+
+// aimAt commits the attempt to an instance, and reports whether that instance's breaker lets it through.
+func (a *attempt) aimAt(index int) bool {
+	if a.commit(index); a.uses.has(hedges) {
 		a.call.remember(index)
 	}
 	if a.uses.has(ejects) && a.route.eject != nil {

@@ -109,6 +109,7 @@ func (c *caller) peer(index int) *peer {
 	return c.findPeer(index)
 }
 
+//go:noinline
 func (c *caller) findPeer(index int) *peer {
 	if page := index / peersPerPage; page < len(c.pages) && c.pages[page] != nil {
 		return &c.pages[page][index%peersPerPage]

@@ -44,12 +44,14 @@ type connUse struct {
 	announced bool
 	// lossy is set if a fault can make its packets vanish, and ages if either end limits its use or its idle time.
 	lossy, ages bool
-	requests    int64
-	users       resource.Chain[*attempt]
-	jobs        resource.Chain[*job]
-	caller      *caller
-	peer        *peer // nil outside a pool
-	lastUsed    sim.Time
+	// burden is what each job on it begins with.
+	burden   burdens
+	requests int64
+	users    resource.Chain[*attempt]
+	jobs     resource.Chain[*job]
+	caller   *caller
+	peer     *peer // nil outside a pool
+	lastUsed sim.Time
 }
 
 type connPhase uint8
@@ -84,6 +86,9 @@ func (c *caller) dial(index int, p *peer, asker *call) *conn {
 	opened.serial = l.origin.dialed
 	opened.route, opened.instance = l.locate(index)
 	opened.lossy, opened.ages = l.origin.faulty || opened.route.node.lossy, l.ages || opened.route.node.ages
+	if opened.lossy || opened.ages || opened.route.node.fragile {
+		opened.burden = watched
+	}
 	if asker != nil {
 		opened.cohort = asker.cohort()
 	}

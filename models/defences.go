@@ -6,14 +6,19 @@ import (
 	"github.com/pileup-sim/pileup/models/spec"
 )
 
-// passDefences reports whether the attempt gets past the breaker, the throttle and the bulkhead now.
-//
-//go:noinline
-func (a *attempt) passDefences() bool {
-	l, from := a.link, a.caller
-	if rules := l.settings.Breaker; rules != nil && !rules.PerInstance && !a.passBreaker(&from.breaker) {
-		return false
+// meetDefences addresses the attempt if it gets past the breaker, the throttle and the bulkhead now.
+func (a *attempt) meetDefences() {
+	s := &a.link.settings
+	if s.Breaker != nil && !s.Breaker.PerInstance && !a.passBreaker(&a.caller.breaker) {
+		return
 	}
+	if s.Throttle == nil && s.Bulkhead == nil || a.passLimits() {
+		a.address()
+	}
+}
+
+func (a *attempt) passLimits() bool {
+	l, from := a.link, a.caller
 	if rules := l.settings.Throttle; rules != nil {
 		if a.passedThrottle = from.throttle.Allow(rules, l.w.now(), l.throttling); !a.passedThrottle {
 			a.refuse(spec.Throttled)

@@ -59,7 +59,7 @@ const (
 	limited
 	branched
 	leases
-	// watched is set if the server's timers may look at how the request comes in.
+	// watched is set if timers or faults may act on its connection, or on how the request comes in.
 	watched
 	heldBack // by the answers ahead of it
 )
@@ -134,14 +134,22 @@ func (j *job) advance() {
 	}
 }
 
-// begin runs the steps of a job that has a worker, unless nobody wants them any more.
+// begin runs the steps of a job that has a worker.
 func (j *job) begin() {
-	now := j.node.w.now()
-	j.started = now
+	if j.started = j.node.w.now(); j.hangup != finish || j.bears(inherits) || j.op() != defaultOp {
+		j.beginWithCare()
+		return
+	}
+	j.phase = jobRunning
+	j.root.run(j.node.routine)
+}
+
+// beginWithCare runs the steps of the job's operation, unless nobody wants them any more.
+func (j *job) beginWithCare() {
 	switch {
 	case j.hangup != finish:
 		j.end(result.Dropped, unheard)
-	case j.bears(inherits) && j.deadline <= now:
+	case j.deadline <= j.started:
 		j.end(result.Dropped, statusGatewayTimeout)
 	default:
 		j.phase = jobRunning
@@ -255,6 +263,20 @@ func (j *job) end(outcome result.Counter, cause spec.Cause) {
 
 // depart answers for a job that has given up its worker or its place.
 func (j *job) depart(outcome result.Counter, cause spec.Cause) {
+	c, a := j.conn, j.caller
+	if j.burdens != 0 || c == nil || a == nil || cause == spec.Reset || !c.jobs.Single() || c.phase != connOpen {
+		j.departWithCare(outcome, cause)
+		return
+	}
+	c.jobs = resource.Chain[*job]{}
+	j.conn, j.caller, a.job = nil, nil, nil
+	reply := j.reply.with(cause)
+	j.free()
+	a.receive(reply)
+}
+
+// departWithCare is depart for a job that is not simply alone on a sound connection.
+func (j *job) departWithCare(outcome result.Counter, cause spec.Cause) {
 	j.phase = jobAnswering
 	if j.burdens != 0 {
 		if j.node.w.engine.Stop(&j.limit); j.span != 0 {
@@ -313,11 +335,15 @@ func (j *job) retire() {
 // finish frees the job, unless it has branches that go on.
 func (j *job) finish() {
 	if j.burdens == 0 || j.unburden() {
-		n := j.node
-		n.w.exit(j.traits)
-		j.phase, j.jobMarks = jobFree, jobMarks{}
-		n.jobs.Put(j)
+		j.free()
 	}
+}
+
+func (j *job) free() {
+	n := j.node
+	n.w.exit(j.traits)
+	j.phase, j.jobMarks = jobFree, jobMarks{}
+	n.jobs.Put(j)
 }
 
 // unburden reports whether the job can be freed, and if so lets go of all that it bears.

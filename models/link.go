@@ -260,6 +260,7 @@ func (l *link) locate(index int) (*route, *instance) {
 	return l.search(index)
 }
 
+//go:noinline
 func (l *link) search(index int) (*route, *instance) {
 	r := l.routes[sort.Search(len(l.routes), func(i int) bool { return l.routes[i].first > index })-1]
 	return r, &r.instances[index-r.first]

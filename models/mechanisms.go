@@ -1,6 +1,8 @@
 package models
 
 import (
+	"slices"
+
 	"github.com/pileup-sim/pileup/models/spec"
 	"github.com/pileup-sim/pileup/sim"
 )
@@ -18,10 +20,9 @@ const (
 	// breaksEach is set if each instance has a breaker of its own.
 	breaksEach
 	pooled
-	// background, validates and prefersFree are the pool's settings.
+	// tended is set if the pool does more than lend whole connections and keep them. Background is one such thing.
+	tended
 	background
-	validates
-	prefersFree
 	// faulted is set if some fault strikes the link, or the one that it probes.
 	faulted
 	// connects is set if a connection needs a record. Without one it opens at once and is never shared.
@@ -84,7 +85,7 @@ func (l *link) mechanisms() mechanisms {
 		when(s.Propagate, propagates) |
 		when(l.broker != nil, delivers)
 	if pool := s.Pool; pool != nil {
-		uses |= pooled | connects | when(pool.Background, background) | when(pool.Validate, validates) | when(pool.PreferFree, prefersFree)
+		uses |= pooled | connects | when(pool.Background, background) | when(l.tendsPool(), tended)
 	}
 	for _, r := range l.routes {
 		uses |= when(r.node.guarded || r.rtt > 0, connects) | when(r.eject != nil, ejects) |
@@ -96,4 +97,13 @@ func (l *link) mechanisms() mechanisms {
 			when(loop.FreeIfReused || loop.BackoffIfSame, limitsRetries)
 	}
 	return uses
+}
+
+func (l *link) tendsPool() bool {
+	pool := l.settings.Pool
+	ages := l.ages || pool.Lifetime < sim.Forever || slices.ContainsFunc(l.routes, func(r *route) bool {
+		return r.node.ages || r.node.settings.Autoscale != nil
+	})
+	return ages || pool.Background || pool.Validate || pool.PreferFree || pool.Spread || pool.Multiplex > 1 ||
+		pool.Min > 0 || pool.MaxIdle != spec.Unlimited || pool.MaxIdlePerInstance != spec.Unlimited
 }

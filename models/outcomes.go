@@ -71,6 +71,7 @@ func (o *outcomes) begin(now sim.Time) stamp {
 	return o.stamp
 }
 
+//go:noinline
 func (o *outcomes) beginStretch() {
 	o.settle()
 	w := o.meter.w

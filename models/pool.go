@@ -6,8 +6,21 @@ import (
 	"github.com/pileup-sim/pileup/models/result"
 )
 
-// borrow gets a pooled connection to a peer, or waits for one. A background pool has no peer in mind.
+// borrow gets a pooled connection to a peer, or waits for one.
 func (a *attempt) borrow(p *peer) {
+	if a.uses.has(tended) || !p.HasIdle() {
+		a.obtain(p)
+		return
+	}
+	l := a.link
+	l.meter.count(a.cohort(), result.ServedAtOnce)
+	l.meter.gauges[result.PoolInUse].up(l.w.now())
+	a.board(a.caller.pool.Reuse(&p.Peer))
+	a.send()
+}
+
+// obtain is borrow where a connection may have to be tested, opened or waited for. A background pool has no peer in mind.
+func (a *attempt) obtain(p *peer) {
 	c := a.caller.take(p, a.call)
 	switch from := a.caller; {
 	case c != nil:
@@ -39,7 +52,7 @@ func (c *caller) lineOf(p *peer) *line {
 
 // take borrows a connection to a peer, opening one if it may, or returns nil.
 func (c *caller) take(p *peer, asker *call) *conn {
-	if c.link.uses.has(validates) {
+	if c.link.settings.Pool.Validate {
 		c.closeDead(p)
 	}
 	found := c.pool.Borrow(p.books())
@@ -112,13 +125,10 @@ func (c *conn) giveBack() {
 }
 
 func (c *caller) noteFullness(p *peer) {
-	if c.link.uses&prefersFree != 0 {
-		c.markFullness(p)
+	if c.link.settings.Pool.PreferFree {
+		c.balancer.Set(p.index, policy.Full, c.pool.Full(&p.Peer))
 	}
 }
-
-//go:noinline
-func (c *caller) markFullness(p *peer) { c.balancer.Set(p.index, policy.Full, c.pool.Full(&p.Peer)) }
 
 // serveWaiters hands out what has come free at a peer: first to those who wait
 // for that peer, then to the rest. It then closes idle connections beyond the limits.
@@ -126,17 +136,11 @@ func (c *caller) serveWaiters(freed *peer) {
 	if c.waiting > 0 {
 		c.serveLines(freed)
 	}
-	if !c.pool.Lean(&freed.Peer) {
-		c.closeSurplus(freed)
+	for surplus := c.pool.Surplus(&freed.Peer); surplus != nil; surplus = c.pool.Surplus(&freed.Peer) {
+		surplus.Owner.close()
 	}
 	if c.filler != nil {
 		c.refill()
-	}
-}
-
-func (c *caller) closeSurplus(freed *peer) {
-	for surplus := c.pool.Surplus(&freed.Peer); surplus != nil; surplus = c.pool.Surplus(&freed.Peer) {
-		surplus.Owner.close()
 	}
 }
 
@@ -186,8 +190,7 @@ func (c *caller) serve(a *attempt, p *peer) bool {
 
 // join puts the attempt on a connection, and sends as soon as that is open.
 func (a *attempt) join(c *conn) {
-	c.users.Push(&a.onConn)
-	switch a.conn = c; {
+	switch a.board(c); {
 	case c.phase != connOpen:
 		a.stage, a.since = attemptConnecting, a.link.w.now()
 	case a.woken:
@@ -196,6 +199,11 @@ func (a *attempt) join(c *conn) {
 	default:
 		a.send()
 	}
+}
+
+func (a *attempt) board(c *conn) {
+	c.users.Push(&a.onConn)
+	a.conn = c
 }
 
 // lend makes the attempt's connection that of a transaction which has none.
@@ -207,23 +215,21 @@ func (a *attempt) lend(held *lease) {
 }
 
 // leaveConn takes the attempt off its connection, which is closed if spoilt.
-//
-//go:noinline
 func (a *attempt) leaveConn(spoilt bool) {
 	c, from := a.conn, a.caller
 	p := c.peer
 	c.users.Remove(&a.onConn)
-	a.conn = nil
-	switch {
+	switch a.conn = nil; {
 	case p == nil:
 		c.close()
-		return
 	case spoilt:
-		c.close()
+		c.discard()
 	case a.lease != nil:
-		return
-	default:
+	case a.uses.has(tended) || c.phase != connOpen || from.waiting > 0:
 		c.giveBack()
+		from.serveWaiters(p)
+	default:
+		a.link.meter.gauges[result.PoolInUse].down(a.link.w.now())
+		from.pool.Rest(&c.pooled)
 	}
-	from.serveWaiters(p)
 }

@@ -195,15 +195,6 @@ func (c *call) firstUntried() int {
 
 // choose returns the instance for an attempt, or policy.None. Full reports that one would be left if it were not full.
 func (c *call) choose() (index int, full bool) {
-	if c.uses.has(hashes | hedges | steered) {
-		return c.steer()
-	}
-	index = c.caller.balancer.Pick(0, c.link.choices)
-	return index, index == policy.None && c.caller.balancer.AnyOnlyFull()
-}
-
-// steer is choose by the key, and by what has been tried.
-func (c *call) steer() (index int, full bool) {
 	b, key := &c.caller.balancer, c.key()
 	if c.uses.has(hashes) && c.link.first.node.cache != nil {
 		key = c.link.first.node.cache.fold(key)

@@ -8,17 +8,27 @@ import (
 
 // send brings the request to the callee, once the attempt has a connection or needs none.
 func (a *attempt) send() {
-	if a.uses.has(leased | borrows | timesFromSend | paced | delivers) {
-		if !a.sendOptions() {
-			return
-		}
-	} else {
-		a.startReading()
+	if a.uses&(connects|faulted|leased|borrows|timesFromSend|paced|delivers) != connects {
+		a.sendWithCare()
+		return
 	}
-	if a.uses.has(connects) {
-		a.transmit()
-	} else {
+	a.startReading()
+	a.markSent()
+	a.transmit(0)
+}
+
+// sendWithCare is send where the connection has no record, or more than the read timeout comes first.
+func (a *attempt) sendWithCare() {
+	if !a.sendOptions() {
+		return
+	}
+	if !a.uses.has(connects) {
 		a.deliver()
+		return
+	}
+	a.markSent()
+	if delay := a.meetFaults(); delay != neverArrives {
+		a.transmit(delay)
 	}
 }
 
@@ -111,32 +121,32 @@ func (a *attempt) bequeath(j *job) {
 	}
 }
 
-// transmit sends the request over the attempt's connection.
-func (a *attempt) transmit() {
+func (a *attempt) markSent() {
 	c := a.conn
 	a.stage, a.sent, a.midAnswer = attemptSent, true, false
 	a.reused = c.requests > 0 || c.opened < a.began
 	c.requests++
-	var delay sim.Time
-	if a.link.uses.has(faulted) {
-		if delay = a.meetFaults(); delay == neverArrives {
-			return
-		}
-	}
-	w := a.link.w
-	j := a.instance.node.jobs.Get().at(a.instance)
-	w.enter(a.traits)
-	if j.phase, j.reused, j.arrived = jobInFlight, a.reused, w.now(); c.ages {
-		j.burdens |= watched
-	}
+}
+
+// transmit sends the request over the attempt's connection.
+func (a *attempt) transmit(delay sim.Time) {
+	j := a.instance.node.jobs.Get()
+	c, in, l := a.conn, a.instance, a.link
+	l.w.enter(a.traits)
+	j.phase, j.burdens, j.reused, j.arrived = jobInFlight, c.burden, a.reused, l.w.now()
 	c.jobs.Push(&j.onConn)
 	j.conn = c
-	if a.attach(j); a.uses.has(bequeaths) {
+	a.attach(j.at(in))
+	if way := a.route.there; way != nil && !a.uses.has(bequeaths|faulted) {
+		way.Start(&j.root.timer)
+		return
+	}
+	if a.uses.has(bequeaths) {
 		a.bequeath(j)
 	}
 	switch {
 	case delay > 0:
-		w.engine.After(&j.root.timer, delay.Plus(a.caller.oneWay(a.route)))
+		l.w.engine.After(&j.root.timer, delay.Plus(a.caller.oneWay(a.route)))
 	case a.route.there == nil:
 		j.arrive()
 	default:
@@ -165,7 +175,11 @@ func (a *attempt) meetFaults() sim.Time {
 // receive starts a reply on its way back over the attempt's connection.
 func (a *attempt) receive(reply answer) {
 	a.stage, a.reply = attemptAnswered, reply
-	a.caller.travel(&a.next, a.route.back, a.route)
+	if way := a.route.back; way != nil && !a.uses.has(faulted) {
+		way.Start(&a.next)
+	} else {
+		a.caller.travel(&a.next, way, a.route)
+	}
 }
 
 func (a *attempt) receiveAtOnce(reply answer) {

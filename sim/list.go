@@ -53,7 +53,11 @@ func (l *List) startAnew(t *Timer) {
 func (l *List) makeRoom() {
 	first := min(1, int(l.tail-l.head))
 	count := copy(l.slots[:first], l.slots[l.head:])
-	for _, s := range l.slots[int(l.head)+first : l.tail] {
+	rest := l.slots[int(l.head)+first : l.tail]
+	for len(rest) > 0 && !rest[0].current() {
+		rest = rest[1:]
+	}
+	for _, s := range rest {
 		// With no branch on it, the processor waits for many timers at once.
 		l.slots[count], count = s, count+oneIf(s.current())
 	}

@@ -28,6 +28,7 @@ func (s *Sampler) Next() Time {
 	return s.ahead[(s.used-1)%Batch]
 }
 
+//go:noinline
 func (s *Sampler) drawAhead() {
 	s.used = 0
 	var unit [Batch]float64

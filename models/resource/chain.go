@@ -39,18 +39,20 @@ func (c *Chain[T]) Remove(p *Place[T]) {
 
 // after returns the link to the place after p, which is the first if p is nil.
 func (c *Chain[T]) after(p *Place[T]) **Place[T] {
-	if p == nil {
-		return &c.first
+	link := &c.first
+	if p != nil {
+		link = &p.next
 	}
-	return &p.next
+	return link
 }
 
 // before returns the link to the place before p, which is the last if p is nil.
 func (c *Chain[T]) before(p *Place[T]) **Place[T] {
-	if p == nil {
-		return &c.last
+	link := &c.last
+	if p != nil {
+		link = &p.prev
 	}
-	return &p.prev
+	return link
 }
 
 // Replace puts one place in the position of another.

@@ -34,6 +34,7 @@ func (f *FreeList[T]) Put(record *T) {
 	f.free = append(f.free, record)
 }
 
+//go:noinline
 func (f *FreeList[T]) grow() *T {
 	count := min(max(16, f.made/4), 4096)
 	// Records of whole cache lines should begin on one. Go gives a block of more than 32 KiB pages of its own.

@@ -100,21 +100,20 @@ func (p *Pool[C]) idleEnd(end func(*Chain[*Pooled[C]]) *Place[*Pooled[C]]) *Pool
 	return end(&p.byAge).Owner
 }
 
-// Lean reports at little cost that Surplus would find nothing.
-func (p *Pool[C]) Lean(peer *Peer[C]) bool {
-	return int(peer.idleCount) <= p.Limits.MaxIdlePerPeer && p.Open() <= p.Limits.Size && int(p.idleCount) <= p.Limits.MaxIdle
-}
-
 // Surplus returns an idle connection that the limits do not allow, now that one to the peer has been returned, or nil.
 func (p *Pool[C]) Surplus(peer *Peer[C]) *Pooled[C] {
 	switch limits := p.Limits; {
-	case p.Lean(peer) || p.Open() <= min(limits.Min, limits.Size):
-		return nil
+	case p.Open() <= min(limits.Min, limits.Size):
 	case int(peer.idleCount) > limits.MaxIdlePerPeer:
 		return peer.Idle()
+	case p.Open() > limits.Size || int(p.idleCount) > limits.MaxIdle:
+		return p.OldestIdle()
 	}
-	return p.OldestIdle()
+	return nil
 }
+
+// HasIdle reports whether some connection to the peer has no user.
+func (peer *Peer[C]) HasIdle() bool { return peer.idleCount > 0 }
 
 // Idle returns the peer's connection that has gone unused the longest, or nil.
 func (peer *Peer[C]) Idle() *Pooled[C] {
@@ -144,10 +143,8 @@ func (p *Pool[C]) takesMore(c *Pooled[C]) bool { return c.Users() < p.Limits.Mul
 
 // Borrow adds a user to the connection that Find gives, and returns that, or nil.
 func (p *Pool[C]) Borrow(peer *Peer[C]) *Pooled[C] {
-	var c *Pooled[C]
-	if peer != nil && !peer.available.Empty() && !p.Limits.Spread {
-		c = peer.available.Last().Owner
-	} else if c = p.Find(peer); c == nil {
+	c := p.Find(peer)
+	if c == nil {
 		return nil
 	}
 	c.peer.available.Remove(&c.atPeer)
@@ -160,6 +157,16 @@ func (p *Pool[C]) Borrow(peer *Peer[C]) *Pooled[C] {
 	return c
 }
 
+// Reuse is Borrow where connections are neither shared nor spread, and the peer has one that is idle.
+func (p *Pool[C]) Reuse(peer *Peer[C]) C {
+	last := peer.available.Last()
+	c := last.Owner
+	peer.available.Remove(last)
+	c.users++
+	p.wake(c)
+	return c.Owner
+}
+
 // wake counts a connection as idle no more.
 func (p *Pool[C]) wake(c *Pooled[C]) {
 	p.idleCount--
@@ -170,22 +177,24 @@ func (p *Pool[C]) wake(c *Pooled[C]) {
 
 // Return takes a user off a connection.
 func (p *Pool[C]) Return(c *Pooled[C]) {
+	if !c.retired && p.takesMore(c) {
+		c.peer.available.Remove(&c.atPeer)
+	}
+	if c.users == 1 && !c.retired {
+		p.Rest(c)
+	} else if c.users--; !c.retired {
+		c.peer.available.Push(&c.atPeer)
+	}
+}
+
+// Rest is Return for a connection that is neither shared nor retired.
+func (p *Pool[C]) Rest(c *Pooled[C]) {
 	peer := c.peer
-	if c.retired {
-		c.users--
-		return
-	}
-	if p.takesMore(c) {
-		peer.available.Remove(&c.atPeer)
-	}
 	peer.available.Push(&c.atPeer)
-	if c.users--; c.users > 0 {
-		return
-	}
 	p.idleCount++
 	peer.idleCount++
 	p.returns++
-	if c.rested = p.returns; p.ordered {
+	if c.users, c.rested = 0, p.returns; p.ordered {
 		p.byAge.Push(&c.byAge)
 	}
 }

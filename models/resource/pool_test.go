@@ -66,7 +66,7 @@ func (b *books) compare(t *testing.T, pool *resource.Pool[*connection], peer *re
 		"Open": pool.Open() == len(b.all), "AtCap": pool.AtCap(peer) == atCap, "HasRoom": pool.HasRoom(peer) == room,
 		"Full": pool.Full(peer) == (atCap && len(available) == 0), "Find": pool.Find(peer) == best,
 		"OldestIdle": !byAge || pool.OldestIdle() == oldest, "Find with no peer": !byAge || pool.Find(nil) == newest,
-		"Surplus": !byAge || pool.Surplus(peer) == surplus, "Lean": !pool.Lean(peer) || surplus == nil,
+		"Surplus": !byAge || pool.Surplus(peer) == surplus, "HasIdle": peer.HasIdle() == (len(ownIdle) > 0),
 	} {
 		if !agrees {
 			t.Fatalf("%+v: %s is wrong for peer %d", b.limits, question, index)
@@ -97,6 +97,11 @@ func exercisePool(t *testing.T, limits resource.PoolLimits, seed uint64) {
 		want.compare(t, &pool, peer, index, step >= 2*seed)
 		if found := pool.Find(peer); len(want.all) > 0 && random.IntN(5) < 3 {
 			letGo(&pool, &want, want.all[random.IntN(len(want.all))], random.IntN(12))
+		} else if peer.HasIdle() && limits.Multiplex == 1 && step%2 == 0 {
+			if pool.Reuse(peer) != found.Owner {
+				t.Fatalf("%+v: another connection was reused than was found", limits)
+			}
+			want.change(found.Owner, 1)
 		} else if pool.Borrow(peer) != found {
 			t.Fatalf("%+v: another connection was borrowed than was found", limits)
 		} else if found != nil {

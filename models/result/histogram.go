@@ -41,15 +41,15 @@ func (h *Histogram) Add(times ...sim.Time) {
 
 // AddWithin counts a time only if it lies between the extremes so far, and reports whether it does. It is small enough to be inlined.
 func (h *Histogram) AddWithin(t sim.Time) bool {
-	if t < h.low || t >= h.end {
-		return false
+	if t >= h.low && t < h.end {
+		h.counts[bucketOf(t)-h.first]++
+		h.count++
+		low, carry := bits.Add64(h.sumLow, uint64(t), 0)
+		h.sumHigh, _ = bits.Add64(h.sumHigh, 0, carry)
+		h.sumLow = low
+		return true
 	}
-	h.counts[bucketOf(t)-h.first]++
-	h.count++
-	low, carry := bits.Add64(h.sumLow, uint64(t), 0)
-	h.sumHigh, _ = bits.Add64(h.sumHigh, 0, carry)
-	h.sumLow = low
-	return true
+	return false
 }
 
 // AddZeros counts so many times of 0.
