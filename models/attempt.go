@@ -267,7 +267,7 @@ func (a *attempt) Fire() {
 
 func (a *attempt) answered() {
 	switch {
-	case a.late():
+	case a.link.w.engine.Tied() && a.late():
 	case a.call == nil || a.reply.cause() != spec.OK:
 		a.fail(a.reply, hangUp)
 	default:

@@ -102,7 +102,10 @@ func (c *call) start() {
 		l.meter.count(c.cohort(), result.Calls)
 	}
 	if c.uses.has(limitsRetries) {
-		c.enterLoops()
+		if inner.began = c.began; c.uses.has(nested) || !c.caller.loops[0].budget.Full() {
+			c.enterLoops()
+		}
+		c.caller.calls++
 	}
 	if !c.uses.has(traced|bounded|hedges) || c.startOptions() {
 		c.lead.start()
@@ -238,10 +241,12 @@ func (c *call) attemptFailed(reply answer, pause sim.Time) {
 }
 
 func (c *call) end(reply answer) {
-	if c.uses.has(marking) {
+	switch {
+	case !c.uses.has(marking | limitsRetries):
+	case c.uses.has(marking|nested) || !c.caller.loops[0].budget.Full():
 		c.dismiss(reply.cause(), c.link.onTimeout.attempt)
-	} else if c.uses.has(limitsRetries) {
-		c.leaveLoops(reply.cause() == spec.OK)
+	default:
+		c.caller.calls--
 	}
 	c.owner.callEnded(reply)
 }
@@ -262,6 +267,7 @@ func (c *call) dismiss(cause spec.Cause, how abandon) {
 		c.anyAttempt().giveUp(how)
 	}
 	if c.uses.has(limitsRetries) {
+		c.caller.calls--
 		c.leaveLoops(cause == spec.OK)
 	}
 	w.engine.Stop(&c.pause)

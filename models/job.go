@@ -168,41 +168,53 @@ func (j *job) stepsEnded(cause spec.Cause) {
 	}
 	j.node.count(j.cohort(), result.Completed)
 	j.countWorkerTime()
-	switch in := j.instance; {
-	case !in.hasNext():
-		in.idleWorker()
-	case j.holdsOwn && j.burdens == 0 && in.queuedJobs == 0:
+	if j.holdsOwn && j.burdens == 0 && j.instance.queuedJobs == 0 {
 		j.handOver(cause)
 		return
-	default:
+	}
+	if in := j.instance; in.hasNext() {
 		in.grant()
+	} else {
+		in.idleWorker()
 	}
 	j.depart(result.Completed, cause)
 }
 
-// handOver answers for a job that holds nothing but its worker and a connection with
-// no record. The job's record then goes with the worker to the next in the queue.
+// handOver answers for a job that holds nothing but its worker and a connection with no
+// record. If anybody is in the queue, the job's record then goes to the next with the worker.
 func (j *job) handOver(cause spec.Cause) {
-	w, a := j.node.w, j.caller
+	w, in, a := j.node.w, j.instance, j.caller
 	// A job that took time ends at the tail of an event, which can then go on without timers.
-	atTail := j.started < w.now() && !w.engine.Continuing()
+	atTail, goesOn := j.started < w.now() && !w.engine.Continuing(), in.hasNext()
 	if a != nil {
 		a.stage, a.reply = attemptAnswered, j.reply.with(cause)
 		j.caller, a.job = nil, nil
 	}
-	if j.phase = jobGranted; !atTail {
-		if w.engine.Soon(&j.root.timer); a != nil {
-			w.engine.Soon(&a.next)
+	if !atTail {
+		j.continueSoon(goesOn, a)
+	}
+	if in.releaseSlot(); goesOn {
+		w.exit(j.traits)
+		j.phase, j.jobMarks, j.reply = jobGranted, jobMarks{}, 0
+		if in.dequeue(j); atTail {
+			j.begin()
 		}
+	} else {
+		in.idleWorker()
+		j.free()
 	}
-	w.exit(j.traits)
-	j.jobMarks, j.reply = jobMarks{}, 0
-	j.instance.releaseSlot()
-	if j.instance.dequeue(j); !atTail {
-		return
-	}
-	if j.begin(); a != nil && a.stage == attemptAnswered && !a.next.Pending() {
+	if atTail && a != nil && a.stage == attemptAnswered && !a.next.Pending() {
 		a.answered()
+	}
+}
+
+func (j *job) continueSoon(goesOn bool, answered *attempt) {
+	engine := &j.node.w.engine
+	if goesOn {
+		engine.Soon(&j.root.timer)
+	}
+	if answered != nil {
+		engine.Soon(&answered.next)
 	}
 }
 

@@ -24,15 +24,8 @@ const (
 	nextTarget
 )
 
-// enterLoops begins a call whose retries are limited.
+// enterLoops begins the loops of a call that has two, or a budget to earn for.
 func (c *call) enterLoops() {
-	c.caller.calls++
-	if c.loops[0].began = c.began; c.uses.has(nested) || !c.caller.loops[0].budget.Full() {
-		c.enterEachLoop()
-	}
-}
-
-func (c *call) enterEachLoop() {
 	for i, rules := range c.link.loops {
 		c.loops[i] = loop{attempts: rules.Attempts, began: c.began}
 		if rules.Budget != nil && !c.uses.has(borrows) {
@@ -42,12 +35,6 @@ func (c *call) enterEachLoop() {
 }
 
 func (c *call) leaveLoops(succeeded bool) {
-	if c.caller.calls--; c.uses.has(nested|steered) || !c.caller.loops[0].budget.Full() {
-		c.leaveEachLoop(succeeded)
-	}
-}
-
-func (c *call) leaveEachLoop(succeeded bool) {
 	for i, rules := range c.link.loops {
 		if c.stopRetrying(i); rules.Budget != nil && succeeded && !c.uses.has(borrows) {
 			c.caller.loops[i].budget.Succeeded(rules.Budget, c.paid)
@@ -97,15 +84,12 @@ func (a *attempt) mayRepeat(rules *spec.Retry, cause spec.Cause) bool {
 }
 
 func (c *call) judgeByLimits(a *attempt, cause spec.Cause) sim.Time {
-	if c.uses |= steered; c.uses&(aims|hedges) == aims && a.index != policy.None {
-		c.remember(a.index)
-	}
 	for level, rules := range c.link.loops {
 		switch {
 		case c.uses.has(borrows) || !a.mayRepeat(rules, cause):
 			c.stopRetrying(level)
 		case rules.FreeIfReused && cause == spec.Reset && a.reused:
-			if c.link.layout.Size() == 1 {
+			if c.steer(a); c.link.layout.Size() == 1 {
 				c.tried = c.tried[:0]
 			}
 			c.place(level, a)
@@ -119,11 +103,21 @@ func (c *call) judgeByLimits(a *attempt, cause spec.Cause) sim.Time {
 	return noRetry
 }
 
+// steer readies the call for a retry after an attempt.
+func (c *call) steer(failed *attempt) {
+	if c.uses |= steered; c.uses&(aims|hedges) == aims && failed.index != policy.None {
+		c.remember(failed.index)
+	}
+}
+
 // permit applies one loop's limits to a failure that it retries, and readies the retry.
 func (c *call) permit(level int, a *attempt, cause spec.Cause) (pause sim.Time) {
 	l := c.link
 	rules, state, shared, now := l.loops[level], &c.loops[level], &c.caller.loops[level], l.w.now()
-	c.stopRetrying(level)
+	if c.stopRetrying(level); !state.hasLeft() && rules.Budget == nil {
+		return noRetry
+	}
+	c.steer(a)
 	wanted := state.hasLeft() && (rules.Instance != spec.UntriedInstance || len(c.tried) < l.layout.Size())
 	if wanted {
 		state.retries++

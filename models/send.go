@@ -138,7 +138,7 @@ func (a *attempt) transmit(delay sim.Time) {
 	j.conn = c
 	a.attach(j.at(in))
 	if way := a.route.there; way != nil && !a.uses.has(bequeaths|faulted) {
-		way.Start(&j.root.timer)
+		way.Add(&j.root.timer)
 		return
 	}
 	if a.uses.has(bequeaths) {
@@ -176,7 +176,7 @@ func (a *attempt) meetFaults() sim.Time {
 func (a *attempt) receive(reply answer) {
 	a.stage, a.reply = attemptAnswered, reply
 	if way := a.route.back; way != nil && !a.uses.has(faulted) {
-		way.Start(&a.next)
+		way.Add(&a.next)
 	} else {
 		a.caller.travel(&a.next, way, a.route)
 	}

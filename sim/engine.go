@@ -122,6 +122,9 @@ func (e *Engine) Soon(t *Timer) {
 // not, a handler may as well end by calling what it would have set one for.
 func (e *Engine) Continuing() bool { return len(e.soon) > 0 }
 
+// Tied is true if a timer that was set before this instant is yet to fire in it, and seldom otherwise.
+func (e *Engine) Tied() bool { return len(e.tied) > 0 || e.lists.top.key == keyOf(e.now) }
+
 // Stop makes a timer idle, if it is not.
 func (e *Engine) Stop(t *Timer) {
 	e.stale += int(t.order % 2)

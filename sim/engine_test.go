@@ -24,7 +24,7 @@ const (
 )
 
 type expected struct {
-	at           sim.Time
+	at, set      sim.Time
 	class, timer int
 }
 
@@ -39,8 +39,8 @@ type mirror struct {
 	fired  int
 }
 
-func (m *mirror) expect(e expected) {
-	m.due = append(m.due, e)
+func (m *mirror) expect(at sim.Time, class, timer int) {
+	m.due = append(m.due, expected{at, m.engine.Now(), class, timer})
 	slices.SortStableFunc(m.due, func(a, b expected) int { return cmp.Or(cmp.Compare(a.at, b.at), a.class-b.class) })
 }
 
@@ -60,20 +60,20 @@ func (m *mirror) act() {
 	case 0: // stays stopped
 	case 1:
 		m.engine.Soon(timer)
-		m.expect(expected{now, soon, i})
+		m.expect(now, soon, i)
 	case 2:
 		m.engine.AtFirst(timer, now+1+delay)
-		m.expect(expected{now + 1 + delay, first, i})
+		m.expect(now+1+delay, first, i)
 	case 3, 4, 5:
 		length := sim.Time(m.random.Int64N(7) * (m.spread/7 + 1))
 		m.engine.List(length).Start(timer)
-		m.expect(expected{now + length, ordinary, i})
+		m.expect(now+length, ordinary, i)
 	case 6:
 		m.engine.AtOften(timer, now+delay)
-		m.expect(expected{now + delay, ordinary, i})
+		m.expect(now+delay, ordinary, i)
 	default:
 		m.engine.After(timer, delay)
-		m.expect(expected{now + delay, ordinary, i})
+		m.expect(now+delay, ordinary, i)
 	}
 }
 
@@ -83,6 +83,13 @@ func (m *mirror) fire(timer int) {
 	}
 	m.due = m.due[1:]
 	m.fired++
+	now := m.engine.Now()
+	if slices.ContainsFunc(m.due, func(e expected) bool { return e.at == now && e.set < now }) && !m.engine.Tied() {
+		m.t.Fatalf("nothing is tied at %v, with %v left", now, m.due)
+	}
+	if len(m.due) > 0 && m.due[0].class == soon && !m.engine.Continuing() {
+		m.t.Fatalf("nothing continues at %v, with %v left", now, m.due)
+	}
 	for range m.random.IntN(4) {
 		m.act()
 	}

@@ -21,11 +21,16 @@ func (l *List) Start(t *Timer) {
 	}
 }
 
+// start keeps Start small enough to be inlined everywhere.
+//
 //go:noinline
-func (l *List) start(t *Timer) {
+func (l *List) start(t *Timer) { l.Add(t) }
+
+// Add is Start for a list that is not nil.
+func (l *List) Add(t *Timer) {
 	e, open, tail := l.engine, l.open, l.tail
 	if tail >= uint(len(open)) {
-		l.startAnew(t)
+		l.addAnew(t)
 		return
 	}
 	key, order := keyOf(e.now+l.length), e.nextOrder()
@@ -33,10 +38,10 @@ func (l *List) start(t *Timer) {
 	l.tail, open[tail] = tail+1, slot{key, turn{order, t}}
 }
 
-// startAnew is start for a list that is empty or full.
+// addAnew is Add for a list that is empty or full.
 //
 //go:noinline
-func (l *List) startAnew(t *Timer) {
+func (l *List) addAnew(t *Timer) {
 	if l.open == nil {
 		l.head, l.tail = 0, 0
 		l.engine.enlist(l, keyOf(l.engine.now+l.length))
@@ -45,7 +50,7 @@ func (l *List) startAnew(t *Timer) {
 		l.makeRoom()
 	}
 	l.open = l.slots
-	l.start(t)
+	l.Add(t)
 }
 
 // makeRoom moves the current slots to the start, of a larger array if they fill a quarter of this one.

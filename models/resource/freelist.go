@@ -15,13 +15,14 @@ type FreeList[T any] struct {
 }
 
 // Get returns a record, with whatever its last use left in it.
-func (f *FreeList[T]) Get() *T {
-	last := len(f.free) - 1
-	if last < 0 {
-		return f.grow()
+func (f *FreeList[T]) Get() *T { return f.pop((*FreeList[T]).grow) }
+
+// pop takes grow as an argument, since the compiler then finds Get small enough to be inlined.
+func (f *FreeList[T]) pop(grow func(*FreeList[T])) (record *T) {
+	if len(f.free) == 0 {
+		grow(f)
 	}
-	record := f.free[last]
-	f.free = f.free[:last]
+	record, f.free = f.free[len(f.free)-1], f.free[:len(f.free)-1]
 	return record
 }
 
@@ -35,7 +36,7 @@ func (f *FreeList[T]) Put(record *T) {
 }
 
 //go:noinline
-func (f *FreeList[T]) grow() *T {
+func (f *FreeList[T]) grow() {
 	count := min(max(16, f.made/4), 4096)
 	// Records of whole cache lines should begin on one. Go gives a block of more than 32 KiB pages of its own.
 	if size := f.size(); size%64 == 0 {
@@ -49,7 +50,6 @@ func (f *FreeList[T]) grow() *T {
 		f.free = append(f.free, &slab[i])
 	}
 	f.slabs, f.made = append(f.slabs, slab), f.made+len(slab)
-	return f.Get()
 }
 
 func (f *FreeList[T]) size() int {
