@@ -123,6 +123,7 @@ func (e *Engine) Soon(t *Timer) {
 func (e *Engine) Continuing() bool { return len(e.soon) > 0 }
 
 // Tied is true if a timer that was set before this instant is yet to fire in it, and seldom otherwise.
+// That holds in any handler but one that Soon was given from outside Run.
 func (e *Engine) Tied() bool { return len(e.tied) > 0 || e.lists.top.key == keyOf(e.now) }
 
 // Stop makes a timer idle, if it is not.

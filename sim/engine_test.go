@@ -37,6 +37,8 @@ type mirror struct {
 	due    []expected
 	spread int64 // of delays: a small one makes ties
 	fired  int
+	// reached is the time of the last event that Soon did not set.
+	reached sim.Time
 }
 
 func (m *mirror) expect(at sim.Time, class, timer int) {
@@ -81,10 +83,13 @@ func (m *mirror) fire(timer int) {
 	if len(m.due) == 0 || m.due[0].timer != timer || m.due[0].at != m.engine.Now() {
 		m.t.Fatalf("timer %d fired at %v, want %v", timer, m.engine.Now(), m.due[:min(1, len(m.due))])
 	}
+	if m.due[0].class != soon {
+		m.reached = m.due[0].at
+	}
 	m.due = m.due[1:]
 	m.fired++
 	now := m.engine.Now()
-	if slices.ContainsFunc(m.due, func(e expected) bool { return e.at == now && e.set < now }) && !m.engine.Tied() {
+	if m.reached == now && slices.ContainsFunc(m.due, func(e expected) bool { return e.at == now && e.set < now }) && !m.engine.Tied() {
 		m.t.Fatalf("nothing is tied at %v, with %v left", now, m.due)
 	}
 	if len(m.due) > 0 && m.due[0].class == soon && !m.engine.Continuing() {
