@@ -192,8 +192,7 @@ func (o *outcomes) closeInterval() {
 		o.batches[interval].successes.Merge(&o.promptTimes)
 		o.closeIfComplete(interval)
 	}
-	o.meter.timings[result.Latency].Merge(&o.promptTimes)
-	o.promptTimes.Reset()
+	o.meter.timings[result.Latency].Absorb(&o.promptTimes)
 }
 
 func (o *outcomes) closeIfComplete(interval int) {

@@ -124,10 +124,7 @@ func (m *meter) column(series *[]float64, empty float64) []float64 {
 	if *series == nil {
 		w := m.w
 		w.claim(m, int64(w.intervals)*8)
-		*series = make([]float64, w.intervals)
-		for i := 0; empty != 0 && i < w.intervals; i++ {
-			(*series)[i] = empty
-		}
+		*series = slices.Repeat([]float64{empty}, w.intervals)
 	}
 	return *series
 }
@@ -141,11 +138,8 @@ func (m *meter) closeInterval() {
 	seen := &w.seen
 	*seen = observation{meter: m, start: w.intervalStart()}
 	for counter := range result.NumCounters {
-		if n := m.counts[measured][counter] + m.counts[warmingUp][counter]; n > 0 {
-			seen.counts[counter] = n
-			if counter != result.ServedAtOnce {
-				m.column(&series.Counts[counter], 0)[index] += float64(n)
-			}
+		if seen.counts[counter] = m.foldCount(counter); seen.counts[counter] > 0 && counter != result.ServedAtOnce {
+			m.column(&series.Counts[counter], 0)[index] += float64(seen.counts[counter])
 		}
 	}
 	for i := range m.failures {
@@ -172,7 +166,7 @@ func (m *meter) closeInterval() {
 		}
 	}
 	m.soundAlarms(seen)
-	m.foldCounts()
+	m.foldFailures()
 	if w.options.Detailed && m.record.Kind != spec.KindLink {
 		m.recordQuantiles(index)
 	}
@@ -184,12 +178,19 @@ func peakIsFigure(g result.Gauge) bool {
 
 func (f *failureCount) inInterval() int64 { return f.counts[measured] + f.counts[warmingUp] }
 
-func (m *meter) foldCounts() {
-	for counter := range result.NumCounters {
-		m.record.Total.Counts[counter] += m.counts[measured][counter]
-		m.lifetime[counter] += m.counts[measured][counter] + m.counts[warmingUp][counter]
+// foldCount adds what a counter has counted in the interval to the totals, and returns it.
+func (m *meter) foldCount(counter result.Counter) int64 {
+	inTotal, inSeries := m.counts[measured][counter], m.counts[measured][counter]+m.counts[warmingUp][counter]
+	if inSeries != 0 {
+		m.record.Total.Counts[counter] += inTotal
+		m.lifetime[counter] += inSeries
+		m.counts[measured][counter], m.counts[warmingUp][counter] = 0, 0
 	}
-	m.counts, m.lastFailure = [numCohorts][result.NumCounters]int64{}, noFailure
+	return inSeries
+}
+
+func (m *meter) foldFailures() {
+	m.lastFailure = noFailure
 	for i := range m.failures {
 		f := &m.failures[i]
 		f.total, f.counts = f.total+f.counts[measured], [numCohorts]int64{}
@@ -220,8 +221,7 @@ func (m *meter) setQuantiles(timing result.Timing, index int, h *result.Histogra
 }
 
 func (m *meter) foldTiming(timing result.Timing) {
-	m.record.Timings[timing].Merge(&m.timings[timing])
-	m.timings[timing].Reset()
+	m.record.Timings[timing].Absorb(&m.timings[timing])
 	m.warmup[timing].Reset()
 }
 
@@ -229,7 +229,10 @@ func (m *meter) foldTiming(timing result.Timing) {
 func (w *world) closeRecords() {
 	measuredTime := w.lastCut - min(w.lastCut, w.scenario.Warmup)
 	for _, m := range w.meters {
-		m.foldCounts()
+		for counter := range result.NumCounters {
+			m.foldCount(counter)
+		}
+		m.foldFailures()
 		total := &m.record.Total
 		total.Seconds = measuredTime.Seconds()
 		for g := range m.gauges {

@@ -37,6 +37,9 @@ func guardMemory(stop func(error)) {
 	}
 	limit := study.MemoryForRuns() / 2 * 3
 	debug.SetMemoryLimit(limit)
+	// Each run leaves megabytes of garbage, and runs slow down while it is collected. This block is
+	// never touched, so it takes no memory itself, but it lets as much again gather between collections.
+	defer runtime.KeepAlive(make([]byte, min(96<<20, limit/32)))
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	for range time.Tick(50 * time.Millisecond) {
 		if metrics.Read(live); live[0].Value.Uint64() > uint64(limit)/10*9 {

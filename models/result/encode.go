@@ -28,7 +28,9 @@ func WriteJSON[T any](w io.Writer, report *T) error {
 func (v Value) MarshalJSON() ([]byte, error) { return marshal(func(e *encoder) { e.value(v) }) }
 
 // MarshalJSON implements json.Marshaler.
-func (t Tree) MarshalJSON() ([]byte, error) { return marshal(func(e *encoder) { e.tree(t, 0) }) }
+func (t Tree) MarshalJSON() ([]byte, error) {
+	return marshal(func(e *encoder) { e.tree(t, 0, e.value) })
+}
 
 // MarshalJSON implements json.Marshaler.
 func (s Series) MarshalJSON() ([]byte, error) { return marshal(func(e *encoder) { e.series(s) }) }
@@ -47,6 +49,8 @@ type encoder struct {
 	err error
 	// scratch is reused for the text of lists.
 	scratch []byte
+	// form is that of the last run written.
+	form form
 }
 
 func (e *encoder) put(text string) { _, _ = e.WriteString(text) }
@@ -58,9 +62,9 @@ func (e *encoder) encode(v reflect.Value, newline string) {
 	}
 	switch part := v.Interface().(type) {
 	case Tree:
-		e.tree(part, 0)
+		e.tree(part, 0, e.value)
 	case PackedTree:
-		e.tree(part.Tree(), 0)
+		e.packed(part)
 	case Series:
 		e.series(part)
 	case Value:
@@ -198,11 +202,11 @@ func (e *encoder) value(v Value) {
 
 func (e *encoder) series(s Series) {
 	time := Leaf{Path: spec.Path{"time"}, Value: Value{List: append([]float64{}, s.Time...)}}
-	e.tree(append(Tree{time}, s.Columns...), 0)
+	e.tree(append(Tree{time}, s.Columns...), 0, e.value)
 }
 
 // tree writes leaves whose paths agree up to depth.
-func (e *encoder) tree(t Tree, depth int) {
+func (e *encoder) tree(t Tree, depth int, write func(Value)) {
 	e.put("{")
 	count, canFail, hasFailures := 0, false, false
 	for _, branch := range branches(make([]Tree, 0, 32), t, depth) {
@@ -212,10 +216,10 @@ func (e *encoder) tree(t Tree, depth int) {
 		e.text(key)
 		e.put(":")
 		if len(first.Path) == depth+1 {
-			e.value(first.Value)
+			write(first.Value)
 			canFail = canFail || depth == 2 && key == "failed" || depth == 4 && key == "attempts"
 		} else {
-			e.tree(branch, depth+1)
+			e.tree(branch, depth+1, write)
 			hasFailures = hasFailures || key == "failures"
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"iter"
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/pileup-sim/pileup/sim"
 )
@@ -73,14 +74,18 @@ func (h *Histogram) widen(low, high sim.Time) {
 	if first >= h.first && end <= h.first+len(h.counts) {
 		return
 	}
-	// Growing by several octaves at a time keeps the copying short.
-	const stride = 4 * octave
-	first, end = first/stride*stride, (end+stride-1)/stride*stride
+	// Room to spare keeps the copying short. Many histograms hold nothing but zeros.
+	spare := 3 * octave
+	if high == 0 {
+		spare = 0
+	}
+	first, end = max(first-spare, bucketOf(0)), end+spare
 	if h.counts == nil {
 		h.first = first
 	}
 	first, end = min(first, h.first), max(end, h.first+len(h.counts))
-	counts := make([]uint64, end-first)
+	// Repeat writes the zeros. Fresh memory that is first read takes two page faults, and the second stops every core.
+	counts := slices.Repeat([]uint64{0}, end-first)
 	copy(counts[h.first-first:], h.counts)
 	h.counts, h.first = counts, first
 }
@@ -109,6 +114,16 @@ func (h *Histogram) Merge(other *Histogram) {
 	var carry uint64
 	h.sumLow, carry = bits.Add64(h.sumLow, other.sumLow, 0)
 	h.sumHigh += other.sumHigh + carry
+}
+
+// Absorb is Merge that leaves other empty, and may take its memory.
+func (h *Histogram) Absorb(other *Histogram) {
+	if h.count == 0 {
+		*h, *other = *other, *h
+		return
+	}
+	h.Merge(other)
+	other.Reset()
 }
 
 // Reset empties the histogram and keeps its memory.

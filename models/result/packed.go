@@ -1,6 +1,9 @@
 package result
 
 import (
+	"bufio"
+	"bytes"
+	"cmp"
 	"math"
 	"slices"
 
@@ -14,7 +17,7 @@ type Runs []PackedTree
 type PackedTree struct {
 	paths   []spec.Path
 	numbers []float64
-	// others are the words and lists.
+	// others are the words and lists, in order. Their numbers are NaN.
 	others []placedValue
 }
 
@@ -37,6 +40,7 @@ func (r *Runs) Add(tree Tree) {
 	}
 	for i, leaf := range tree {
 		if packed.numbers[i] = leaf.Value.Number; leaf.Value.Word != "" || leaf.Value.List != nil {
+			packed.numbers[i] = math.NaN()
 			packed.others = append(packed.others, placedValue{i, leaf.Value})
 		}
 	}
@@ -47,12 +51,18 @@ func (r *Runs) Add(tree Tree) {
 func (p PackedTree) Tree() Tree {
 	tree := make(Tree, len(p.paths))
 	for i, path := range p.paths {
-		tree[i] = Leaf{path, Value{Number: p.numbers[i]}}
-	}
-	for _, other := range p.others {
-		tree[other.at].Value = other.Value
+		tree[i] = Leaf{path, p.value(i)}
 	}
 	return tree
+}
+
+func (p PackedTree) value(leaf int) Value {
+	if math.IsNaN(p.numbers[leaf]) {
+		if i, found := slices.BinarySearchFunc(p.others, leaf, func(v placedValue, at int) int { return v.at - at }); found {
+			return p.others[i].Value
+		}
+	}
+	return Value{Number: p.numbers[leaf]}
 }
 
 // Number returns the number at a path, or NaN.
@@ -65,6 +75,43 @@ func (p PackedTree) Number(path ...string) float64 {
 
 // Numbers returns the Number of each leaf of Tree, to be read only.
 func (p PackedTree) Numbers() []float64 { return p.numbers }
+
+// form is the JSON of a tree with gaps for the values. The runs of a variant share one.
+type form struct {
+	paths []spec.Path
+	text  []byte
+	gaps  []gap
+}
+
+type gap struct{ offset, leaf int }
+
+func formOf(paths []spec.Path) (f form, err error) {
+	numbered := make(Tree, len(paths))
+	for i, path := range paths {
+		numbered[i] = Leaf{path, Value{Number: float64(i)}}
+	}
+	var text bytes.Buffer
+	e := encoder{Writer: bufio.NewWriter(&text)}
+	e.tree(numbered, 0, func(v Value) { f.gaps = append(f.gaps, gap{text.Len() + e.Buffered(), int(v.Number)}) })
+	err = cmp.Or(e.err, e.Flush())
+	f.paths, f.text = paths, text.Bytes()
+	return f, err
+}
+
+func (e *encoder) packed(p PackedTree) {
+	if len(p.paths) == 0 || len(p.paths) != len(e.form.paths) || &p.paths[0] != &e.form.paths[0] {
+		var err error
+		e.form, err = formOf(p.paths)
+		e.err = cmp.Or(e.err, err)
+	}
+	written := 0
+	for _, gap := range e.form.gaps {
+		_, _ = e.Write(e.form.text[written:gap.offset])
+		e.value(p.value(gap.leaf))
+		written = gap.offset
+	}
+	_, _ = e.Write(e.form.text[written:])
+}
 
 // MarshalJSON implements json.Marshaler.
 func (p PackedTree) MarshalJSON() ([]byte, error) { return p.Tree().MarshalJSON() }

@@ -186,7 +186,7 @@ func (c *comparison) replicate(ctx context.Context) error {
 		return c.simulate(ctx, e, number, e.shown && (e.runs == 1 || c.options.EachSeries != nil))
 	}, func(task int, r replication) error {
 		e, number := locate(task)
-		e.collect(r)
+		e.collect(r, c.shown[len(c.shown)-1])
 		if r.series != nil && c.options.EachSeries != nil {
 			return c.options.EachSeries(e.Name, number, r.series)
 		}
@@ -194,7 +194,8 @@ func (c *comparison) replicate(ctx context.Context) error {
 	})
 }
 
-func (e *entry) collect(r replication) {
+// collect leaves the summary of the last entry shown to illustrate, since no run is left to keep the other cores busy meanwhile.
+func (e *entry) collect(r replication, last *entry) {
 	if e.totals == nil {
 		e.totals = newTotals(e.plan)
 	}
@@ -204,7 +205,11 @@ func (e *entry) collect(r replication) {
 	}
 	r.outcome.timings = nil
 	if e.outcomes = append(e.outcomes, r.outcome); len(e.outcomes) == e.runs {
-		e.summarise()
+		e.saved.TypicalRun = typicalRun(e.outcomes, e.totals.verdict())
+		e.attempts = e.outcomes[e.saved.TypicalRun].attempts
+		if e != last {
+			e.summarise()
+		}
 	}
 	if e.runs == 1 {
 		e.saved.Series, e.saved.Timeline = *r.series, r.timeline
@@ -213,27 +218,25 @@ func (e *entry) collect(r replication) {
 
 // summarise turns the outcomes into what is saved, and lets them go.
 func (e *entry) summarise() {
-	t := e.totals
-	e.saved = result.Variant{
-		Name: e.Name, Title: e.Title,
-		Verdict: t.verdict(), Verdicts: t.shares(), VerdictIntervals: t.intervals(),
-		Mean: t.mean(), CI95: t.ci95(), Pooled: t.pooled(), Tails: t.tails(),
-		TypicalRun: typicalRun(e.outcomes, t.verdict()), Scenario: describe(e.Scenario),
-	}
+	t, saved := e.totals, &e.saved
+	saved.Name, saved.Title, saved.Scenario = e.Name, e.Title, describe(e.Scenario)
+	saved.Verdict, saved.Verdicts, saved.VerdictIntervals = t.verdict(), t.shares(), t.intervals()
+	saved.Mean, saved.CI95, saved.Pooled, saved.Tails = t.mean(), t.ci95(), t.pooled(), t.tails()
 	for _, setting := range e.Settings() {
-		saved := result.Setting{Path: setting.Path.String(), Value: setting.Value, Origin: setting.Origin.String()}
-		e.saved.Scenario.Settings = append(e.saved.Scenario.Settings, saved)
+		own := result.Setting{Path: setting.Path.String(), Value: setting.Value, Origin: setting.Origin.String()}
+		saved.Scenario.Settings = append(saved.Scenario.Settings, own)
 	}
 	if len(t.counts) > 1 {
-		e.saved.ByVerdict = map[result.Verdict]result.Tree{}
+		saved.ByVerdict = map[result.Verdict]result.Tree{}
 		for verdict := range t.counts {
 			own := slices.DeleteFunc(slices.Clone(e.outcomes), func(o *outcome) bool { return o.verdict != verdict })
-			e.saved.ByVerdict[verdict] = t.meanOf(own...)
+			saved.ByVerdict[verdict] = t.meanOf(nil, own...)
 		}
 	}
-	e.attempts = e.outcomes[e.saved.TypicalRun].attempts
+	var tree result.Tree
 	for i, o := range e.outcomes {
-		e.saved.Runs.Add(t.meanOf(o))
+		tree = t.meanOf(tree, o)
+		saved.Runs.Add(tree)
 		e.outcomes[i] = nil
 	}
 	e.outcomes, t.timings = nil, nil
@@ -264,6 +267,12 @@ func (c *comparison) illustrate(ctx context.Context) error {
 					e.saved.Series, e.saved.Timeline = *r.series, r.timeline
 				}
 				return err
+			})
+		}
+		if e.outcomes != nil {
+			tasks = append(tasks, func(context.Context) error {
+				e.summarise()
+				return nil
 			})
 		}
 		if c.options.Trace && e.attempts <= mostTraced {

@@ -102,31 +102,31 @@ func (t *totals) intervals() map[result.Verdict][2]float64 {
 	return intervals
 }
 
-func (t *totals) mean() result.Tree { return t.tree(t, moments.mean, tallyOfVerdicts.commonest) }
+func (t *totals) mean() result.Tree { return t.tree(nil, t, moments.mean, tallyOfVerdicts.commonest) }
 
 func (t *totals) ci95() result.Tree {
-	return t.tree(t, moments.ci95, func(tallyOfVerdicts) result.Verdict { return "" })
+	return t.tree(nil, t, moments.ci95, func(tallyOfVerdicts) result.Verdict { return "" })
 }
 
-// meanOf is the mean of some of the runs that t holds, in a tree of the same shape as t's.
-func (t *totals) meanOf(outcomes ...*outcome) result.Tree {
+// meanOf is the mean of some of the runs that t holds, in a tree of the same shape as t's. It reuses the memory of spare.
+func (t *totals) meanOf(spare result.Tree, outcomes ...*outcome) result.Tree {
 	part := newTotals(t.plan)
 	for _, o := range outcomes {
 		part.add(o)
 	}
-	return part.tree(t, moments.mean, tallyOfVerdicts.commonest)
+	return part.tree(spare, t, moments.mean, tallyOfVerdicts.commonest)
 }
 
 var verdictPath, goodRatePath, recoveryTimePath = spec.Path{"verdict"}, spec.Path{"good_rate"}, spec.Path{"recovery_time"}
 
 // tree gives one statistic of every figure, with the causes and instances that shape has seen.
-func (t *totals) tree(shape *totals, number func(moments) float64, word func(tallyOfVerdicts) result.Verdict) result.Tree {
+func (t *totals) tree(spare result.Tree, shape *totals, number func(moments) float64, word func(tallyOfVerdicts) result.Verdict) result.Tree {
 	p := t.plan
 	size := 3 + len(p.paths) + len(p.owners) + len(p.judged)
 	for _, causes := range shape.failures {
 		size += len(causes)
 	}
-	tree := make(result.Tree, 0, size)
+	tree := slices.Grow(spare[:0], size)
 	addNumber := func(path spec.Path, m moments) {
 		tree = append(tree, result.Leaf{Path: path, Value: result.Value{Number: number(m)}})
 	}
