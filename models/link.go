@@ -86,7 +86,8 @@ var abandons = map[spec.Abandon]abandon{spec.Close: hangUp, spec.Cancel: cancel,
 
 func (n *node) addLink(declared *spec.Link, path spec.Path) *link {
 	w := n.w
-	l := &link{w: w, slot: uint32(len(n.links)), declared: declared, settings: *declared, owner: n, path: path}
+	l := w.options.Workspace.links.take()
+	l.w, l.slot, l.declared, l.settings, l.owner, l.path = w, uint32(len(n.links)), declared, *declared, n, path
 	l.meter.init(w, spec.KindLink, path)
 	l.origin = l
 	l.choices, l.jitter, l.throttling = w.stream(path, "balance"), w.stream(path, "jitter"), w.stream(path, "throttle")

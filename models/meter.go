@@ -48,7 +48,7 @@ type levels struct {
 var noFailure = new(failureCount)
 
 func (m *meter) init(w *world, kind spec.Kind, path spec.Path) {
-	m.w, m.record = w, &result.Record{Kind: kind, Path: path}
+	m.w, m.record = w, w.options.Workspace.newRecord(kind, path, &m.timings)
 	m.record.Series.Warmup = w.intervalsBefore(w.scenario.Warmup)
 	m.alarms, m.lastFailure = alarmsFor(kind), noFailure
 }

@@ -112,7 +112,8 @@ func (w *world) newDiscipline(path spec.Path, order spec.Order, codel *spec.CoDe
 }
 
 func (w *world) newNode(declared spec.Node) *node {
-	n := &node{w: w, declared: declared, named: map[string]*link{}, isProxy: declared.Kind == spec.KindProxy}
+	n := w.options.Workspace.nodes.take()
+	n.w, n.declared, n.named, n.isProxy = w, declared, map[string]*link{}, declared.Kind == spec.KindProxy
 	if n.jobs = &w.jobs; len(declared.Links()) == 0 {
 		n.jobs = &w.leafJobs
 	}

@@ -14,6 +14,8 @@ type Options struct {
 	// Detailed adds gauges and latency quantiles to the series. Counts are always there.
 	Detailed bool
 	Limits   Limits
+	// Workspace, if set, holds the run and its result.
+	Workspace *Workspace
 	// Watch, if set, is called at the end of each interval with the series so far
 	// and the number of requests then in progress anywhere. False ends the run.
 	Watch func(run *result.Run, now sim.Time, backlog int64) bool

@@ -56,6 +56,8 @@ func TestRandomScenariosThatFailedOnce(t *testing.T) {
 	}
 }
 
+var usedBefore = new(models.Workspace)
+
 // checkProperties relies on Run to check the conservation laws.
 func checkProperties(scenario *spec.Scenario) (err error) {
 	defer func() {
@@ -67,12 +69,12 @@ func checkProperties(scenario *spec.Scenario) (err error) {
 	if err != nil {
 		return err
 	}
-	detailed, err := models.Run(context.Background(), scenario, models.Options{Detailed: true})
+	detailed, err := models.Run(context.Background(), scenario, models.Options{Detailed: true, Workspace: usedBefore})
 	if err != nil {
 		return err
 	}
 	if summary(poisoned) != summary(detailed) {
-		return errors.New("a detailed run on reused records differs from a plain one on fresh records")
+		return errors.New("a detailed run on reused records, in the workspace of other scenarios, differs from a plain one on fresh records")
 	}
 	return cmp.Or(models.FindStall(scenario), checkTrace(scenario, detailed))
 }

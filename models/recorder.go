@@ -124,7 +124,7 @@ func (m *meter) column(series *[]float64, empty float64) []float64 {
 	if *series == nil {
 		w := m.w
 		w.claim(m, int64(w.intervals)*8)
-		*series = slices.Repeat([]float64{empty}, w.intervals)
+		*series = w.options.Workspace.newColumn(w.intervals, empty)
 	}
 	return *series
 }

@@ -13,6 +13,9 @@ import (
 // Run simulates one replication of a validated scenario. It fails with the
 // context's error, with a *LimitError, or if a conservation law is broken.
 func Run(ctx context.Context, scenario *spec.Scenario, options Options) (*result.Run, error) {
+	if options.Workspace != nil {
+		defer options.Workspace.leave()
+	}
 	return newWorld(scenario, options).simulate(ctx)
 }
 

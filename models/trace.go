@@ -15,7 +15,7 @@ var ErrNoRequest = errors.New("no request starts at or after that time")
 // Trace follows one request through a replication. The request meets exactly
 // what it meets in Run. Finding the worst takes a run of its own.
 func Trace(ctx context.Context, scenario *spec.Scenario, options Options, pick Pick) (*result.Trace, error) {
-	options.Detailed = false
+	options.Detailed, options.Workspace = false, nil
 	t := &tracer{pick: pick}
 	if pick.Worst {
 		if _, err := t.attach(newWorld(scenario, options)).simulate(ctx); err != nil {

@@ -29,6 +29,9 @@ func (v *vocabulary) rank(priority int) traits {
 }
 
 func newWorld(scenario *spec.Scenario, options Options) *world {
+	if options.Workspace == nil {
+		options.Workspace = new(Workspace)
+	}
 	w := &world{scenario: scenario, options: options}
 	w.engine.Init()
 	w.prepareRecords()

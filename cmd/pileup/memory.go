@@ -6,25 +6,45 @@ import (
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
+	"sync"
 	"time"
 
 	"github.com/pileup-sim/pileup/scenarios/study"
 )
 
-// manageMemory spares a short command all garbage collection: the first waits for a
-// heap of 32 MB, and only then is memory guarded. A GOGC of the user's is left alone.
+// manageMemory makes garbage collections rare, since runs slow down during one. The first waits for a heap
+// of 32 MB, which a short command never has, and only then is memory guarded. A GOGC of the user's is left alone.
 func manageMemory(stop func(error)) {
-	const firstPercent = 800 // of the runtime's least heap, 4 MB
-	restore := func() {}
-	if os.Getenv("GOGC") == "" {
-		usual := debug.SetGCPercent(firstPercent)
-		restore = func() { debug.SetGCPercent(usual) }
+	const (
+		leastHeap = 4 << 20 // the runtime's, which the percentage also scales
+		firstRoom = 32 << 20
+		laterRoom = 128 << 20
+	)
+	allow := func(garbage, live uint64) {
+		if os.Getenv("GOGC") == "" {
+			debug.SetGCPercent(int(max(100, 100*garbage/max(live, leastHeap))))
+		}
 	}
-	// The first collection frees this. With a pointer in it, it shares its block with no other value.
-	runtime.SetFinalizer(new(*int), func(**int) {
-		restore()
-		go guardMemory(stop)
+	allow(firstRoom, 0)
+	guard := sync.OnceFunc(func() { go guardMemory(stop) })
+	afterEachCollection(func() {
+		guard()
+		allow(laterRoom, liveBytes())
 	})
+}
+
+func afterEachCollection(do func()) {
+	// The next collection frees this. With a pointer in it, it shares its block with no other value.
+	runtime.SetFinalizer(new(*int), func(**int) {
+		do()
+		afterEachCollection(do)
+	})
+}
+
+func liveBytes() uint64 {
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(live)
+	return live[0].Value.Uint64()
 }
 
 // guardMemory has garbage collected before it takes what the machine does not have,
@@ -37,12 +57,8 @@ func guardMemory(stop func(error)) {
 	}
 	limit := study.MemoryForRuns() / 2 * 3
 	debug.SetMemoryLimit(limit)
-	// Each run leaves megabytes of garbage, and runs slow down while it is collected. This block is
-	// never touched, so it takes no memory itself, but it lets as much again gather between collections.
-	defer runtime.KeepAlive(make([]byte, min(96<<20, limit/32)))
-	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	for range time.Tick(50 * time.Millisecond) {
-		if metrics.Read(live); live[0].Value.Uint64() > uint64(limit)/10*9 {
+		if liveBytes() > uint64(limit)/10*9 {
 			stop(&statusError{exitStopped, fmt.Errorf(
 				"stopped: this needs more than the %d MiB of memory that can be spared; ask for fewer --jobs, runs or variants, or a longer interval", limit>>20)})
 		}

@@ -49,8 +49,6 @@ type encoder struct {
 	err error
 	// scratch is reused for the text of lists.
 	scratch []byte
-	// form is that of the last run written.
-	form form
 }
 
 func (e *encoder) put(text string) { _, _ = e.WriteString(text) }
@@ -63,8 +61,8 @@ func (e *encoder) encode(v reflect.Value, newline string) {
 	switch part := v.Interface().(type) {
 	case Tree:
 		e.tree(part, 0, e.value)
-	case PackedTree:
-		e.packed(part)
+	case Runs:
+		e.runs(part, newline)
 	case Series:
 		e.series(part)
 	case Value:

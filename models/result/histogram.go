@@ -126,6 +126,14 @@ func (h *Histogram) Absorb(other *Histogram) {
 	other.Reset()
 }
 
+// Clone returns a copy that shares no memory, and has none to spare.
+func (h *Histogram) Clone() Histogram {
+	clone := *h
+	clone.first, clone.counts = h.used()
+	clone.counts = slices.Clone(clone.counts)
+	return clone
+}
+
 // Reset empties the histogram and keeps its memory.
 func (h *Histogram) Reset() {
 	_, counts := h.used()

@@ -1,9 +1,6 @@
 package result
 
 import (
-	"bufio"
-	"bytes"
-	"cmp"
 	"math"
 	"slices"
 
@@ -75,43 +72,6 @@ func (p PackedTree) Number(path ...string) float64 {
 
 // Numbers returns the Number of each leaf of Tree, to be read only.
 func (p PackedTree) Numbers() []float64 { return p.numbers }
-
-// form is the JSON of a tree with gaps for the values. The runs of a variant share one.
-type form struct {
-	paths []spec.Path
-	text  []byte
-	gaps  []gap
-}
-
-type gap struct{ offset, leaf int }
-
-func formOf(paths []spec.Path) (f form, err error) {
-	numbered := make(Tree, len(paths))
-	for i, path := range paths {
-		numbered[i] = Leaf{path, Value{Number: float64(i)}}
-	}
-	var text bytes.Buffer
-	e := encoder{Writer: bufio.NewWriter(&text)}
-	e.tree(numbered, 0, func(v Value) { f.gaps = append(f.gaps, gap{text.Len() + e.Buffered(), int(v.Number)}) })
-	err = cmp.Or(e.err, e.Flush())
-	f.paths, f.text = paths, text.Bytes()
-	return f, err
-}
-
-func (e *encoder) packed(p PackedTree) {
-	if len(p.paths) == 0 || len(p.paths) != len(e.form.paths) || &p.paths[0] != &e.form.paths[0] {
-		var err error
-		e.form, err = formOf(p.paths)
-		e.err = cmp.Or(e.err, err)
-	}
-	written := 0
-	for _, gap := range e.form.gaps {
-		_, _ = e.Write(e.form.text[written:gap.offset])
-		e.value(p.value(gap.leaf))
-		written = gap.offset
-	}
-	_, _ = e.Write(e.form.text[written:])
-}
 
 // MarshalJSON implements json.Marshaler.
 func (p PackedTree) MarshalJSON() ([]byte, error) { return p.Tree().MarshalJSON() }

@@ -23,12 +23,15 @@ type machine struct {
 
 	alone sync.RWMutex
 	large atomic.Pointer[spec.Scenario] // the last to need more than a part
+	// spare holds the workspaces not in use. A core mostly gets back the one that is in its cache.
+	spare chan *models.Workspace
 }
 
 func newMachine(o Options) *machine {
 	cores := runtime.GOMAXPROCS(0)
 	m := &machine{jobs: max(1, min(cmp.Or(o.Jobs, cores), cores)), limits: o.Limits}
 	m.limits.Memory = min(cmp.Or(m.limits.Memory, models.DefaultMemory), MemoryForRuns())
+	m.spare = make(chan *models.Workspace, m.jobs)
 	m.leaveRoom(1)
 	return m
 }
@@ -77,6 +80,26 @@ func (m *machine) run(ctx context.Context, s *spec.Scenario, o models.Options) (
 		return err
 	})
 	return run, err
+}
+
+// judge makes a run of which nothing but the outcome is kept.
+func (m *machine) judge(ctx context.Context, p *plan, o models.Options) (*outcome, error) {
+	select {
+	case o.Workspace = <-m.spare:
+	default:
+		o.Workspace = new(models.Workspace)
+	}
+	defer func() {
+		select {
+		case m.spare <- o.Workspace:
+		default:
+		}
+	}()
+	run, err := m.run(ctx, p.scenario, o)
+	if err != nil {
+		return nil, err
+	}
+	return p.judge(run), nil
 }
 
 func (m *machine) trace(ctx context.Context, s *spec.Scenario, run int, pick models.Pick) (trace *result.Trace, err error) {

@@ -120,7 +120,7 @@ func (p *plan) verdicts(run *result.Run) *outcome {
 	return o
 }
 
-// judge takes from a run all that totals and checks need.
+// judge copies from a run all that totals and checks need.
 func (p *plan) judge(run *result.Run) *outcome {
 	o := p.verdicts(run)
 	o.goodRate = p.goodRate(run, func(r *result.Record) *result.Tally { return &r.Total })
@@ -155,7 +155,7 @@ func (o *outcome) addFigure(figure *result.Figure, record *result.Record) {
 		o.numbers = append(o.numbers, figure.OfRecord(record))
 	default:
 		histogram := &record.Timings[*figure.OfTiming]
-		o.timings = append(o.timings, *histogram)
+		o.timings = append(o.timings, histogram.Clone())
 		for _, statistic := range result.Statistics {
 			o.numbers = append(o.numbers, statistic.Of(histogram))
 		}

@@ -152,19 +152,19 @@ func (c *comparison) simulate(ctx context.Context, e *entry, number int, withSer
 			return true
 		}
 	}
+	if !withSeries {
+		outcome, err := c.machine.judge(ctx, e.plan, o)
+		return replication{outcome: outcome}, c.blame(e, err)
+	}
 	run, err := c.machine.run(ctx, e.Scenario, o)
 	if err != nil {
 		return replication{}, c.blame(e, err)
 	}
-	r := replication{outcome: e.plan.judge(run)}
-	if withSeries {
-		r.series, r.timeline = new(run.Series(e.Scenario.Duration)), run.Timeline
-	}
-	return r, nil
+	return replication{e.plan.judge(run), new(run.Series(e.Scenario.Duration)), run.Timeline}, nil
 }
 
 func (c *comparison) blame(e *entry, err error) error {
-	if len(c.entries) == 1 {
+	if err == nil || len(c.entries) == 1 {
 		return err
 	}
 	return fmt.Errorf("variant %s: %w", e.Name, err)

@@ -204,11 +204,11 @@ func (m *machine) replicateAll(ctx context.Context, s series) error {
 		if err != nil {
 			return nil, err
 		}
-		run, err := m.run(ctx, p.scenario, models.Options{Run: s.first + task - (ends[i] - s.runs[i]), Detailed: p.detailed})
+		o, err := m.judge(ctx, p, models.Options{Run: s.first + task - (ends[i] - s.runs[i]), Detailed: p.detailed})
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", s.name(i), err)
 		}
-		return p.judge(run), nil
+		return o, nil
 	}, func(task int, o *outcome) error {
 		i := sort.SearchInts(ends, task+1)
 		if sum == nil {

@@ -80,8 +80,9 @@ func (c course) bins(outcomes *result.Outcomes) []window {
 	return bins
 }
 
-// windowsOf groups bins, latest first. Too few requests at the start of the run join the window after them.
-func windowsOf(bins []window) (windows []window) {
+// windowsOf groups bins, latest first, in their own memory. Too few requests at the start of the run join the window after them.
+func windowsOf(bins []window) []window {
+	windows := bins[:0]
 	for _, bin := range bins {
 		if n := len(windows); n == 0 || windows[n-1].started >= windowRequests {
 			windows = append(windows, bin)
@@ -99,15 +100,14 @@ func windowsOf(bins []window) (windows []window) {
 
 // verdict judges one client or queue. The recovery time is NaN unless it ends well.
 func (c course) verdict(outcomes *result.Outcomes, share float64) (result.Verdict, float64) {
-	bins := c.bins(outcomes)
-	windows := windowsOf(bins)
+	windows := windowsOf(c.bins(outcomes))
 	lastTenth := c.duration - (c.duration-c.faults.Settled)/10
 	end := min(1, len(windows))
 	for end < len(windows) && windows[end].from >= lastTenth {
 		end++
 	}
 	if pooled(windows[:end]).unwell(share) {
-		return c.unwellVerdict(bins, share), math.NaN()
+		return c.unwellVerdict(c.bins(outcomes), share), math.NaN()
 	}
 	last := slices.IndexFunc(windows, func(w window) bool { return w.unwellAlone(share, len(windows)) })
 	switch {
@@ -115,7 +115,7 @@ func (c course) verdict(outcomes *result.Outcomes, share float64) (result.Verdic
 		return result.Healthy, 0
 	case last >= 0 && !pooled(windows[:last]).unwell(share):
 		return result.Recovered, max(0, windows[last].until-c.faults.Settled).Seconds()
-	case c.wellOutsideFaults(bins, share):
+	case c.wellOutsideFaults(c.bins(outcomes), share):
 		return result.Recovered, 0
 	}
 	return result.Failing, math.NaN()

@@ -1,0 +1,70 @@
+package models
+
+import (
+	"slices"
+
+	"github.com/pileup-sim/pileup/models/result"
+	"github.com/pileup-sim/pileup/models/spec"
+)
+
+// Workspace lets runs that follow each other use the same memory, which saves most of their garbage.
+// A run's result is good only until the workspace's next run. The zero value is ready.
+type Workspace struct {
+	nodes   shelf[node]
+	links   shelf[link]
+	records shelf[result.Record]
+	columns shelf[[]float64]
+}
+
+// shelf keeps what it has handed out, for the next run.
+type shelf[T any] struct {
+	all  []*T
+	used int
+}
+
+// take returns a value as it was left.
+func (s *shelf[T]) take() *T {
+	if s.used == len(s.all) {
+		s.all = append(s.all, new(T))
+	}
+	s.used++
+	return s.all[s.used-1]
+}
+
+// wipe zeroes the values, so that they keep nothing of their run alive.
+func (s *shelf[T]) wipe() {
+	for _, value := range s.all[:s.used] {
+		*value = *new(T)
+	}
+}
+
+// leave ends a run. What only earlier, larger runs needed is let go.
+func (ws *Workspace) leave() {
+	ws.nodes.wipe()
+	ws.links.wipe()
+	ws.nodes.rewind()
+	ws.links.rewind()
+	ws.records.rewind()
+	ws.columns.rewind()
+}
+
+func (s *shelf[T]) rewind() { s.all, s.used = slices.Delete(s.all, s.used, len(s.all)), 0 }
+
+// newRecord returns an empty record, and hands the memory of its old histograms to a meter.
+func (ws *Workspace) newRecord(kind spec.Kind, path spec.Path, timings *[result.NumTimings]result.Histogram) *result.Record {
+	record := ws.records.take()
+	*timings, *record = record.Timings, result.Record{Kind: kind, Path: path}
+	for i := range timings {
+		timings[i].Reset()
+	}
+	return record
+}
+
+func (ws *Workspace) newColumn(length int, empty float64) []float64 {
+	kept := ws.columns.take()
+	*kept = slices.Grow((*kept)[:0], length)[:length]
+	for i := range *kept {
+		(*kept)[i] = empty
+	}
+	return *kept
+}
