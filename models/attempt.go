@@ -9,6 +9,7 @@ import (
 )
 
 // attempt is one try of a call: defences, choice of instance, pool, connection, request, answer.
+// What every attempt touches comes first.
 type attempt struct {
 	stage attemptStage
 	sent  bool
@@ -36,7 +37,7 @@ type attempt struct {
 	line   *line
 	since  sim.Time
 	inCall resource.Place[*attempt]
-	_      [40]byte
+	_      [40]byte // fills its last cache line
 }
 
 // attemptExtras is what only optional mechanisms use. It is zero between attempts.
@@ -125,7 +126,7 @@ func (a *attempt) startOptions() {
 	a.stage, a.sent, a.midAnswer, a.began, a.index = attemptStarting, false, false, l.w.now(), policy.None
 	a.link, a.caller = l, from
 	if a.uses.has(borrows | traced | timesFromSend) {
-		a.startRarely()
+		a.startWithCare()
 		return
 	}
 	l.meter.count(a.cohort(), result.Attempts)
@@ -136,8 +137,8 @@ func (a *attempt) startOptions() {
 	}
 }
 
-// startRarely goes on with an attempt that is not counted or timed as others are, or is traced.
-func (a *attempt) startRarely() {
+// startWithCare is the rest of startOptions for an attempt that is traced, or not counted or timed as others are.
+func (a *attempt) startWithCare() {
 	l := a.link
 	if !a.uses.has(borrows) {
 		l.meter.count(a.cohort(), result.Attempts)
@@ -154,97 +155,6 @@ func (a *attempt) startRarely() {
 	} else {
 		a.address()
 	}
-}
-
-// address chooses the instance and sets about getting a connection to it.
-//
-//go:noinline
-func (a *attempt) address() {
-	if a.uses.has(leased | background | hashes | hedges | steered | watchesEach) {
-		a.addressWithCare()
-		return
-	}
-	from := a.caller
-	index := from.balancer.Pick(0, a.link.choices)
-	if index == policy.None {
-		a.findNone(from.balancer.AnyOnlyFull())
-		return
-	}
-	if a.commit(index); a.uses.has(pooled) {
-		a.borrow(a.caller.peer(index))
-	} else {
-		a.connectAlone()
-	}
-}
-
-// addressWithCare is address where the connection is a given, the choice is not free, or the instance has a say.
-func (a *attempt) addressWithCare() {
-	c := a.call
-	if a.uses.has(leased) && c.lease.conn != nil {
-		a.lease = c.lease
-		a.lease.holders++
-		if a.aimAt(a.lease.conn.peer.index) {
-			a.join(a.lease.conn)
-		}
-		return
-	}
-	if a.uses.has(background) {
-		a.obtain(nil)
-		return
-	}
-	index, full := c.choose()
-	if index == policy.None && full && c.placing == onlyUntried {
-		index = c.firstUntried() // the common line would hand it whichever instance frees
-	}
-	switch {
-	case index == policy.None:
-		a.findNone(full)
-	case !a.aimAt(index):
-	case a.uses.has(pooled) && (c.placing != asAimed || !a.link.settings.Retry.SkipPool || a.uses.has(leased)):
-		a.borrow(a.caller.peer(index))
-	default:
-		a.connectAlone()
-	}
-}
-
-// findNone waits if some instance is only full, and otherwise fails.
-func (a *attempt) findNone(full bool) {
-	if full {
-		a.await(&a.caller.line)
-	} else {
-		a.refuse(spec.NoInstance)
-	}
-}
-
-// connectAlone sends the request on a connection of its own.
-func (a *attempt) connectAlone() {
-	if a.uses.has(connects) {
-		a.join(a.caller.dial(a.index, nil, a.call))
-	} else {
-		a.send()
-	}
-}
-
-func (a *attempt) commit(index int) {
-	a.index = index
-	a.route, a.instance = a.link.locate(index)
-	if a.uses.has(countsBusy) {
-		a.caller.balancer.AddBusy(index, 1)
-	}
-}
-
-// watchesEach are the mechanisms that hear of each choice of an instance.
-const watchesEach = ejects | breaksEach
-
-// aimAt commits the attempt to an instance, and reports whether that instance's breaker lets it through.
-func (a *attempt) aimAt(index int) bool {
-	if a.commit(index); a.uses.has(hedges) {
-		a.call.remember(index)
-	}
-	if a.uses.has(ejects) && a.route.eject != nil {
-		a.caller.peer(index).chosen()
-	}
-	return a.uses&(breaksEach|borrows) != breaksEach || a.passInstanceBreaker()
 }
 
 // refuse ends an attempt at the caller's own end.
@@ -278,5 +188,5 @@ func (a *attempt) answered() {
 // late reports whether a timeout falls at this instant. An answer that comes with it is too late.
 func (a *attempt) late() bool {
 	now := a.link.w.now()
-	return a.limit.DueBy(now) || a.stageTimer.DueBy(now) || a.uses.has(bounded) && a.call != nil && a.call.total.DueBy(now)
+	return a.limit.DueBy(now) || a.stageTimer.DueBy(now) || a.call != nil && a.call.expired()
 }

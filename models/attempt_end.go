@@ -169,15 +169,15 @@ func (a *attempt) releaseOptions(cause spec.Cause, how abandon) {
 		a.caller.balancer.AddBusy(a.index, -1)
 	}
 	if cause != spec.OK && !cause.IsStatus() || a.uses.has(leased) || a.inBulkhead {
-		a.releaseRarely(cause, how)
+		a.releaseWithCare(cause, how)
 	} else if a.conn != nil {
 		a.leaveConn(false)
 	}
 	a.attemptExtras = attemptExtras{}
 }
 
-// releaseRarely lets go of the connection of an attempt that got no answer, of its lease, and of its place in the bulkhead.
-func (a *attempt) releaseRarely(cause spec.Cause, how abandon) {
+// releaseWithCare lets go of the connection of an attempt that got no answer, of its lease, and of its place in the bulkhead.
+func (a *attempt) releaseWithCare(cause spec.Cause, how abandon) {
 	gaveUp := a.sent && cause != spec.OK && !cause.IsStatus()
 	if a.served > 0 && gaveUp {
 		a.instance.node.counts[a.cohort()][result.WastedTime] += a.served

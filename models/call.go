@@ -82,6 +82,7 @@ func (c *call) ready(from *caller, t traits) {
 	c.link, c.caller = l, from
 }
 
+// inherit gives the call a heritage, if there is one to speak of.
 func (c *call) inherit(h *heritage) {
 	if h.span != 0 || h.ledger != nil || h.deadline < sim.Forever {
 		c.heritage = *h

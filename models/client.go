@@ -18,8 +18,8 @@ type client struct {
 	hearsEnds bool
 
 	timer    sim.Timer
+	arrivals *sim.Sampler
 	outcomes outcomes
-	arrivals arrivals
 	settings *spec.Client
 	thinking *sim.Sampler
 
@@ -59,8 +59,8 @@ func (c *client) start() {
 		c.only = c.processAt(0)
 	}
 	c.hearsEnds = w.tracer != nil || c.settings.Users > 0
-	c.arrivals.init(c.node)
-	w.engine.At(&c.timer, c.arrivals.next())
+	c.arrivals = newArrivals(c.node)
+	w.engine.At(&c.timer, c.arrivals.Next())
 	for range c.settings.Users {
 		c.think()
 	}
@@ -69,7 +69,7 @@ func (c *client) start() {
 // Fire starts an open-loop or scripted request.
 func (c *client) Fire() {
 	engine := &c.node.w.engine
-	engine.AtOften(&c.timer, max(c.arrivals.next(), engine.Now()))
+	engine.AtOften(&c.timer, max(c.arrivals.Next(), engine.Now()))
 	c.request()
 }
 

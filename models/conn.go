@@ -18,7 +18,7 @@ type conn struct {
 	idleAtServer sim.Timer
 	// ticket is its place in the backlog, among a fragile instance's connections, or among those who wait for a lookup.
 	ticket resource.Ticket[*conn]
-	_      [32]byte
+	_      [32]byte // fills its last cache line
 }
 
 // connSetup and connUse are cleared for each new connection.

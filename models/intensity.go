@@ -38,7 +38,7 @@ func (in *intensity) advance(masses *[sim.Batch]float64, times *[sim.Batch]sim.T
 	used := in.used
 	for i := range masses {
 		if used += masses[i]; used < in.mass && in.slope == 0 {
-			times[i] = in.from + sim.FromNanoseconds(used*in.gap)
+			times[i] = in.level(used)
 		} else {
 			times[i], used = in.reach(used)
 		}
@@ -55,11 +55,14 @@ func (in *intensity) reach(used float64) (sim.Time, float64) {
 		used -= in.mass
 	}
 	if in.slope == 0 || used == 0 {
-		return in.from + sim.FromNanoseconds(used*in.gap), used
+		return in.level(used), used
 	}
 	root := math.Sqrt(max(0, in.rate*in.rate+2*in.slope*used))
 	return in.from + sim.FromSeconds(2*used/(in.rate+root)), used
 }
+
+// level is reach within a piece that has no slope.
+func (in *intensity) level(used float64) sim.Time { return in.from + sim.FromNanoseconds(used*in.gap) }
 
 func (in *intensity) enter(from sim.Time) {
 	for len(in.curve) > 1 && in.curve[1].Time <= from {

@@ -85,7 +85,7 @@ type instance struct {
 	rateLimiter policy.RateLimiter
 	limiter     policy.AdaptiveLimiter
 	store       *resource.Store
-	_           [8]byte
+	_           [8]byte // fills its last cache line
 }
 
 var arrivalOrder = resource.Discipline{NewestAfter: sim.Forever}

@@ -9,7 +9,7 @@ import (
 // borrow gets a pooled connection to a peer, or waits for one.
 func (a *attempt) borrow(p *peer) {
 	if a.uses.has(tended) || !p.HasIdle() {
-		a.obtain(p)
+		a.borrowWithCare(p)
 		return
 	}
 	l := a.link
@@ -19,8 +19,8 @@ func (a *attempt) borrow(p *peer) {
 	a.send()
 }
 
-// obtain is borrow where a connection may have to be tested, opened or waited for. A background pool has no peer in mind.
-func (a *attempt) obtain(p *peer) {
+// borrowWithCare is borrow where a connection may have to be tested, opened or waited for. A background pool has no peer in mind.
+func (a *attempt) borrowWithCare(p *peer) {
 	c := a.caller.take(p, a.call)
 	switch from := a.caller; {
 	case c != nil:

@@ -109,6 +109,19 @@ service.db = { instances = 2, work = "uniform(1ms, 9ms)", error_rate = 0.5 }`, 0
 	}
 }
 
+// Requests come every 10 ms, so the first to be refused comes at 1.2 s. A probe is refused at 1.7 s, in the same interval.
+func TestAProbeDoesNotMoveTheOnsetOfTrouble(t *testing.T) {
+	run := mustRun(t, parseScenario(t, `
+duration = "3s"
+client.web = { rate = 100, arrivals = "even", to.api.health = { interval = "850ms", fall = 9 } }
+service.api.work = "1ms"
+fault.broken = { target = "api", at = "1195ms", errors = "100%" }`), models.Options{})
+	at := slices.IndexFunc(run.Timeline, func(e result.Event) bool { return e.Event == result.Rejecting })
+	if at < 0 || run.Timeline[at].Time != 1.2 {
+		t.Errorf("the timeline is %v", run.Timeline)
+	}
+}
+
 // Each of these holds a steady number of requests, so a run four times as long
 // may allocate only for the few new peaks that it meets.
 var steadySystems = map[string]string{

@@ -107,9 +107,6 @@ const bequeaths = paced | propagates | traced | ledgered
 
 func (a *attempt) bequeath(j *job) {
 	c := a.call
-	if j.burdens |= watched; a.uses&bequeaths == paced {
-		return
-	}
 	j.burdens |= inherits
 	j.id, j.ledger, j.span, j.delay = c.id, c.ledger, a.span, c.messageDelay
 	j.ledger.hold()

@@ -87,7 +87,7 @@ func (n *node) compileRoutines(delayed bool) {
 	}
 }
 
-// ownSteps returns those that a server puts around each routine.
+// ownSteps returns the steps that a server puts around each routine.
 func (n *node) ownSteps(delayed bool) (before, after []step) {
 	if work := n.settings.Connections.Work; work != nil {
 		before = append(before, step{action: doHandshake, lengths: sim.NewSampler(work, n.w.stream(n.declared.Path(), "handshake"))})

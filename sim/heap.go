@@ -1,7 +1,6 @@
 package sim
 
 import (
-	"crypto/subtle"
 	"math"
 	"slices"
 )
@@ -27,16 +26,8 @@ const (
 func keyOf(t Time) int64    { return int64(t) << keyBits }
 func timeOf(key int64) Time { return Time(key >> keyBits) }
 
-// least is min without a branch. Which event is next is random, so a branch would often be mispredicted,
-// and the compiler makes one of a plain min that leads to an address.
-func least(a, b int64) int64 { return int64(subtle.ConstantTimeSelect(oneIf(a < b), int(a), int(b))) }
-
-func oneIf(condition bool) int {
-	if condition {
-		return 1
-	}
-	return 0
-}
+// least is min without a branch. Which event is next is random, so a branch would often be mispredicted.
+func least(a, b int64) int64 { return b + (a-b)&((a-b)>>63) }
 
 // heap is a 4-ary heap by time alone. Entry 0 is top, and broods[i] holds the children
 // of entry i. Entries that never come fill up the last brood, and those beyond it.

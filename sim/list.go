@@ -73,6 +73,13 @@ func (l *List) makeRoom() {
 	l.slots, l.head, l.tail = kept[:cap(kept)], 0, uint(len(kept))
 }
 
+func oneIf(condition bool) int {
+	if condition {
+		return 1
+	}
+	return 0
+}
+
 // firstKey drops the stale slots at the front, and returns the key of the next, or never.
 func (l *List) firstKey() int64 {
 	for ; l.head < l.tail; l.head++ {

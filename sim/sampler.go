@@ -2,57 +2,62 @@ package sim
 
 import "math"
 
-// Batch is how many draws are made at once. The processor overlaps them, and they are ready when an event needs one.
+// Batch is how many times are worked out at once. The processor overlaps them, and they are ready when an event needs one.
 const Batch = 32
 
-// Sampler draws from one distribution, with a stream that nothing else uses.
+// Sampler hands out times that are worked out in batches.
 type Sampler struct {
-	// ahead[used:] are not yet used.
-	used   uint
-	ahead  [Batch]Time
-	of     Distribution
-	stream *Stream
+	// ahead[used:] are still to come.
+	used  uint
+	ahead [Batch]Time
+	fill  func(*[Batch]Time)
 }
 
-// NewSampler returns a sampler that gives the times that Draw would.
+// SamplerOf returns a sampler of the times that a function works out.
+func SamplerOf(fill func(*[Batch]Time)) *Sampler { return &Sampler{used: Batch, fill: fill} }
+
+// NewSampler returns a sampler of the times that Draw would give, from a stream that nothing else uses.
 func NewSampler(of Distribution, stream *Stream) *Sampler {
-	return &Sampler{used: Batch, of: of, stream: stream}
+	return SamplerOf(func(times *[Batch]Time) { drawBatch(of, stream, times) })
 }
 
-// Next returns a draw.
+// Next returns the next time.
 func (s *Sampler) Next() Time {
 	if s.used == Batch {
-		s.drawAhead()
+		s.refill()
 	}
 	s.used++
 	return s.ahead[(s.used-1)%Batch]
 }
 
 //go:noinline
-func (s *Sampler) drawAhead() {
+func (s *Sampler) refill() {
 	s.used = 0
-	var unit [Batch]float64
-	switch d := s.of.(type) {
-	case Exponential:
-		s.stream.Exponentials(&unit)
-		s.scale(&unit, d.Mean)
-	case LogNormal:
-		for i := range unit {
-			unit[i] = d.Sigma * s.stream.NormFloat64()
-		}
-		for i := range unit {
-			unit[i] = math.Exp(unit[i])
-		}
-		s.scale(&unit, d.Median)
-	default:
-		for i := range s.ahead {
-			s.ahead[i] = d.Draw(s.stream)
-		}
-	}
+	s.fill(&s.ahead)
 }
 
-func (s *Sampler) scale(factors *[Batch]float64, unit Time) {
+func drawBatch(of Distribution, stream *Stream, times *[Batch]Time) {
+	var factors [Batch]float64
+	var unit Time
+	switch d := of.(type) {
+	case Exponential:
+		unit = d.Mean
+		stream.Exponentials(&factors)
+	case LogNormal:
+		unit = d.Median
+		for i := range factors {
+			factors[i] = d.Sigma * stream.NormFloat64()
+		}
+		for i := range factors {
+			factors[i] = math.Exp(factors[i])
+		}
+	default:
+		for i := range times {
+			times[i] = d.Draw(stream)
+		}
+		return
+	}
 	for i := range factors {
-		s.ahead[i] = unit.Scale(factors[i])
+		times[i] = unit.Scale(factors[i])
 	}
 }

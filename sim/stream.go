@@ -29,7 +29,7 @@ func NewStream(seed uint64, run int, path, purpose string) *Stream {
 	return s
 }
 
-// Exponential returns a draw of mean 1.
+// Exponential returns a draw of mean 1. Draws are made several at a time, which the processor overlaps.
 func (s *Stream) Exponential() float64 {
 	if s.left == 0 {
 		s.drawAhead()

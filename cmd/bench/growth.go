@@ -21,7 +21,7 @@ func scalingGroup() group {
 			}.scenario()))
 		}
 	}
-	return group{"scaling", 5, jobs, func(m measurements) string {
+	return group{"scaling", 9, jobs, func(m measurements) string {
 		t := newTable("balancer", "a request, 10 instances", "100 instances", "1,000 instances")
 		var worst10, worst100 float64
 		for _, balancer := range balancers {
@@ -56,7 +56,7 @@ func durationGroup() group {
 func runsGroup() group {
 	scenario := system{trees: 10, instances: 2, rate: 10, duration: time.Minute, runs: 100}.scenario()
 	jobs := []job{runJob("one-core", scenario, "--jobs", "1").on(1), runJob("two-cores", scenario, "--jobs", "2").on(2)}
-	return group{"runs", 3, jobs, func(m measurements) string {
+	return group{"runs", 9, jobs, func(m measurements) string {
 		one, two := m["one-core"], m["two-cores"]
 		t := newTable("cores", "elapsed time", "CPU time", "peak memory")
 		t.row("1", seconds(one.wall), seconds(one.cpu), megabytes(one.memory))

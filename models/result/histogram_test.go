@@ -59,8 +59,16 @@ func TestMergedHistogramsEqualOneOfEverything(t *testing.T) {
 	for seed := range uint64(100) {
 		merged.Reset()
 		parts := [][]sim.Time{scatteredTimes(seed), nil, scatteredTimes(seed + 1000), scatteredTimes(seed + 2001)}
-		for _, part := range parts {
-			merged.Merge(histogramOf(part))
+		for i, part := range parts {
+			own := histogramOf(part)
+			clone := own.Clone()
+			if (seed+uint64(i))%2 == 0 {
+				own.Reset()
+				merged.Merge(&clone)
+			} else if merged.Absorb(own); own.Count() != 0 {
+				t.Fatalf("seed %d: %d times are left in a histogram that was absorbed", seed, own.Count())
+			}
+			own.Add(sim.Microsecond, sim.Hour) // must reach neither the clone nor the sum
 		}
 		whole := histogramOf(slices.Concat(parts...))
 		for _, statistic := range result.Statistics {

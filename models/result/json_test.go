@@ -3,7 +3,9 @@ package result
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"math"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -24,6 +26,29 @@ func TestTreeIsSavedAsNestedObjects(t *testing.T) {
 	want := `{"verdict":"stuck","client":{"web":{"failed":3,"latency":{"p99":null},"failures":{}}},"service":{"api":{"instance_arrivals":[1.5,null,1e-07]}}}`
 	if got, err := json.Marshal(tree); err != nil || string(got) != want {
 		t.Errorf("got %s, %v", got, err)
+	}
+}
+
+func TestRunsAreSavedInOrderAsTheirTreesWouldBe(t *testing.T) {
+	var saved struct {
+		Runs Runs `json:"runs"`
+	}
+	var want []string
+	for run := range 90 {
+		tree := Tree{leafAt("verdict", Value{Word: strconv.Itoa(run)}), leafAt("service.api.instance_arrivals", Value{List: []float64{float64(run)}})}
+		// The shape changes twice, the leaves of a node lie apart, and there are enough for several turns of each core.
+		for i := range 3000 + run/40 {
+			tree = append(tree, leafAt(fmt.Sprintf("service.s%d.f%d", i%7, i), Value{Number: float64(run*i) / 8}))
+		}
+		saved.Runs.Add(tree)
+		text, err := tree.MarshalJSON()
+		if want = append(want, string(text)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	var got strings.Builder
+	if err := WriteJSON(&got, &saved); err != nil || got.String() != "{\n  \"runs\": [\n    "+strings.Join(want, ",\n    ")+"\n  ]\n}\n" {
+		t.Errorf("got %d bytes that begin %.80q, and %v", got.Len(), got.String(), err)
 	}
 }
 
