@@ -31,7 +31,9 @@ type Balancer struct {
 	// first is the state of a lone group, which is then close at hand.
 	first  [1]groupState
 	layout *Layout
+	// Attempts in progress are counted in loads if the least is looked for, and otherwise in the smaller busy.
 	loads  []load
+	busy   []int32
 	groups []groupState
 	// reasons and excluded, a bit for each instance, are nil until one is needed.
 	reasons  []Reason
@@ -55,8 +57,10 @@ func (b *Balancer) Init(layout *Layout, offset int) {
 	if layout.strategy == roundRobin && layout.size <= exactUpTo {
 		offset = 0 // as nginx does, whether or not the instances are split into groups
 	}
-	if layout.CountsBusy() {
+	if layout.CountsBusy() && layout.strategy == leastBusy {
 		b.loads = make([]load, layout.size)
+	} else if layout.CountsBusy() {
+		b.busy = make([]int32, layout.size)
 	}
 	for g, group := range layout.groups {
 		b.groups[g] = groupState{available: group.Size, cursor: offset % group.Size, weight: group.Weight}
@@ -75,7 +79,14 @@ func (b *Balancer) noteWhole() {
 	}
 }
 
-func (b *Balancer) keepsLevels() bool { return b.strategy == leastBusy && b.loads != nil }
+func (b *Balancer) keepsLevels() bool { return b.loads != nil }
+
+func (b *Balancer) busyAt(instance int) int {
+	if b.keepsLevels() {
+		return int(b.loads[instance].busy)
+	}
+	return int(b.busy[instance])
+}
 
 // Reasons returns why an instance is passed over, or 0.
 func (b *Balancer) Reasons(instance int) Reason {
@@ -141,11 +152,12 @@ func (b *Balancer) update(instance int, before Reason) {
 
 // AddBusy counts an attempt that begins (1) or ends (-1), where the layout CountsBusy.
 func (b *Balancer) AddBusy(instance int, change int32) {
-	own, levels := &b.loads[instance], &b.first[0].levels
-	if own.busy += change; b.strategy != leastBusy {
+	if !b.keepsLevels() {
+		b.busy[instance] += change
 		return
 	}
-	if b.whole == 0 {
+	own, levels := &b.loads[instance], &b.first[0].levels
+	if own.busy += change; b.whole == 0 {
 		if b.Reasons(instance) != 0 {
 			return
 		}

@@ -95,7 +95,7 @@ func (b *Balancer) idlerGroup(g, than int) bool {
 // idler compares attempts in progress for each unit of weight.
 func (b *Balancer) idler(instance, than int) bool {
 	weight := func(i int) int { return b.layout.groups[b.layout.groupOf(i)].Weight }
-	return int(b.loads[instance].busy)*weight(than) < int(b.loads[than].busy)*weight(instance)
+	return b.busyAt(instance)*weight(than) < b.busyAt(than)*weight(instance)
 }
 
 // weightLeft sums the weights of the instances that are left.
@@ -120,6 +120,9 @@ func (b *Balancer) groupAt(backups bool, point int) int {
 }
 
 func (b *Balancer) draw(backups bool, stream *sim.Stream) int {
+	if b.whole > 0 && !backups {
+		return stream.IntN(int(b.whole))
+	}
 	g := 0
 	if total := b.weightLeft(backups); total == 0 {
 		return None
