@@ -77,7 +77,7 @@ func (in *instance) addCaller(l *link) {
 		reserve[[3]int64](l.w, in.node, l.layout.Size())
 	}
 	c := &caller{link: l, instance: in}
-	c.balancer.Init(l.layout, in.index)
+	c.balancer.Init(l.layout, in.index*l.stride)
 	c.pool.Limits = &l.poolLimits
 	c.line = newLine(&l.discipline)
 	c.outside = newLine(&arrivalOrder)

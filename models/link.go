@@ -28,8 +28,10 @@ type link struct {
 	poolLimits                  resource.PoolLimits
 	meter                       meter
 
-	routes       []*route
-	layout       *policy.Layout
+	routes []*route
+	layout *policy.Layout
+	// stride is how far apart the callers begin their rounds.
+	stride       int
 	totalTimeout *sim.List
 	// faulty is set if some fault strikes the link, and faults are those now on.
 	faulty bool
@@ -106,13 +108,15 @@ func (n *node) addLink(declared *spec.Link, path spec.Path) *link {
 
 func (l *link) layOut() {
 	var groups []policy.Group
-	first := 0
+	first, fewest := 0, spec.Unlimited
 	for _, target := range l.declared.Destinations() {
 		r := l.newRoute(target, first)
 		l.routes, r.node.inbound = append(l.routes, r), append(r.node.inbound, r)
 		groups = append(groups, policy.Group{Size: len(r.node.instances), Weight: int(target.Weight), Backup: target.Backup})
-		first += len(r.node.instances)
+		first, fewest = first+len(r.node.instances), min(fewest, r.node.declared.Instances())
 	}
+	// Callers that began side by side would go round as a herd, and swamp one stretch of instances after another.
+	l.stride = int(max(1, fewest/l.owner.declared.Instances()))
 	balance, byTarget := l.declared.Balance, false
 	if c := l.owner.client; c != nil && c.processPerRequest() {
 		// A process with no history can only begin at a random instance.

@@ -13,7 +13,7 @@ type group struct {
 func allGroups(fleet time.Duration) []group {
 	return []group{
 		stormGroup(), queueGroup(), simPyGroup(),
-		scalingGroup(), durationGroup(), runsGroup(), fleetGroup(fleet),
+		scalingGroup(), meshGroup(), durationGroup(), runsGroup(), fleetGroup(fleet),
 		examplesGroup(), mechanismsGroup(), filesGroup(),
 	}
 }

@@ -7,33 +7,74 @@ import (
 
 var balancers = []string{"round-robin", "random", "least-busy", "two-choices", "hash", "ordered"}
 
-// scalingGroup keeps the number of requests the same, so that starting the process weighs alike at each size.
-func scalingGroup() group {
-	name := func(balancer string, instances int) string { return fmt.Sprintf("%s-%d", balancer, instances) }
-	var jobs []job
-	for _, balancer := range balancers {
+// A growth is a scenario with 10, 100 and 1,000 instances. It keeps the number
+// of requests the same, so that starting the process weighs alike at each size.
+type growth struct {
+	name, label string
+	scenario    func(instances int) string
+}
+
+const growthRequests = 1_000_000
+
+func (g growth) at(instances int) string { return fmt.Sprintf("%s-%d", g.name, instances) }
+
+func growthJobs(growths []growth) (jobs []job) {
+	for _, g := range growths {
 		for _, instances := range []int{10, 100, 1000} {
-			jobs = append(jobs, runJob(name(balancer, instances), tier{
-				instances: instances, requests: 1_000_000,
+			jobs = append(jobs, runJob(g.at(instances), g.scenario(instances)))
+		}
+	}
+	return jobs
+}
+
+// growthTable also returns the worst rise in the cost of a request, at 10 and at 100 times the size.
+func growthTable(m measurements, heading string, growths []growth) (t *table, worst10, worst100 float64) {
+	t = newTable(heading, "a request, 10 instances", "100 instances", "1,000 instances")
+	for _, g := range growths {
+		base := m[g.at(10)].perRequest()
+		by10, by100 := m[g.at(100)].perRequest()/base, m[g.at(1000)].perRequest()/base
+		worst10, worst100 = max(worst10, by10), max(worst100, by100)
+		t.row(g.label, nanoseconds(base), times(by10), times(by100))
+	}
+	return t, worst10, worst100
+}
+
+func scalingGroup() group {
+	var growths []growth
+	for _, balancer := range balancers {
+		growths = append(growths, growth{balancer, "`" + balancer + "`", func(instances int) string {
+			return tier{
+				instances: instances, requests: growthRequests,
 				client: "keys = 1000000",
 				link:   fmt.Sprintf("balance = %q\npool = {}\nretry.attempts = 2", balancer),
 				rest:   check("verdict == healthy"),
-			}.scenario()))
-		}
+			}.scenario()
+		}})
 	}
-	return group{"scaling", 9, jobs, func(m measurements) string {
-		t := newTable("balancer", "a request, 10 instances", "100 instances", "1,000 instances")
-		var worst10, worst100 float64
-		for _, balancer := range balancers {
-			base := m[name(balancer, 10)].perRequest()
-			by10, by100 := m[name(balancer, 100)].perRequest()/base, m[name(balancer, 1000)].perRequest()/base
-			worst10, worst100 = max(worst10, by10), max(worst100, by100)
-			t.row("`"+balancer+"`", nanoseconds(base), times(by10), times(by100))
-		}
+	return group{"scaling", 9, growthJobs(growths), func(m measurements) string {
+		t, worst10, worst100 := growthTable(m, "balancer", growths)
 		return t.withGoals(
 			goal{"at 10 times the instances and load, a request costs at most 1.5 times as much", times(worst10) + " at worst", worst10 <= 1.5},
 			goal{"at 100 times, at most 2.5 times as much", times(worst100) + " at worst", worst100 <= 2.5},
 		)
+	}}
+}
+
+func meshGroup() group {
+	var growths []growth
+	add := func(name, label, link string) {
+		growths = append(growths, growth{"mesh-" + name, label, func(instances int) string {
+			callers := fmt.Sprintf("instances = %d\nkeys = 1000000", instances)
+			return tier{instances: instances, requests: growthRequests, client: callers, link: link, rest: check("verdict == healthy")}.scenario()
+		}})
+	}
+	for _, balancer := range balancers {
+		add(balancer, "`"+balancer+"`", fmt.Sprintf("balance = %q", balancer))
+	}
+	add("pool", "`round-robin`, with a pool of 20", "pool.size = 20")
+	return group{"mesh", 3, growthJobs(growths), func(m measurements) string {
+		t, _, _ := growthTable(m, "link", growths)
+		return t.String()
 	}}
 }
 
