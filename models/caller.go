@@ -76,7 +76,8 @@ func (in *instance) addCaller(l *link) {
 	if l.layout.CountsBusy() {
 		reserve[[3]int64](l.w, in.node, l.layout.Size())
 	}
-	c := &caller{link: l, instance: in}
+	c := l.w.options.Workspace.callers.take()
+	c.link, c.instance = l, in
 	c.balancer.Init(l.layout, in.index*l.stride)
 	c.pool.Limits = &l.poolLimits
 	c.line = newLine(&l.discipline)

@@ -13,10 +13,13 @@ import (
 // Run simulates one replication of a validated scenario. It fails with the
 // context's error, with a *LimitError, or if a conservation law is broken.
 func Run(ctx context.Context, scenario *spec.Scenario, options Options) (*result.Run, error) {
-	if options.Workspace != nil {
-		defer options.Workspace.leave()
+	run, err := newWorld(scenario, options).simulate(ctx)
+	if ws := options.Workspace; ws != nil && err == nil {
+		ws.leave()
+	} else if ws != nil {
+		*ws = Workspace{} // it may hold all the memory that the run was allowed
 	}
-	return newWorld(scenario, options).simulate(ctx)
+	return run, err
 }
 
 // world is the state of one run.

@@ -12,6 +12,7 @@ import (
 type Workspace struct {
 	nodes   shelf[node]
 	links   shelf[link]
+	callers shelf[caller]
 	records shelf[result.Record]
 	columns shelf[[]float64]
 }
@@ -31,23 +32,24 @@ func (s *shelf[T]) take() *T {
 	return s.all[s.used-1]
 }
 
-// wipe zeroes the values, so that they keep nothing of their run alive.
+// wipe is rewind that also zeroes the values, so that they keep nothing of their run alive.
 func (s *shelf[T]) wipe() {
 	for _, value := range s.all[:s.used] {
 		*value = *new(T)
 	}
+	s.rewind()
 }
 
-// leave ends a run. What only earlier, larger runs needed is let go.
+// leave ends a run.
 func (ws *Workspace) leave() {
 	ws.nodes.wipe()
 	ws.links.wipe()
-	ws.nodes.rewind()
-	ws.links.rewind()
+	ws.callers.wipe()
 	ws.records.rewind()
 	ws.columns.rewind()
 }
 
+// rewind begins again at the first value, and lets go of those that only earlier runs needed.
 func (s *shelf[T]) rewind() { s.all, s.used = slices.Delete(s.all, s.used, len(s.all)), 0 }
 
 // newRecord returns an empty record, and hands the memory of its old histograms to a meter.

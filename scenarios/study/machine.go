@@ -82,8 +82,8 @@ func (m *machine) run(ctx context.Context, s *spec.Scenario, o models.Options) (
 	return run, err
 }
 
-// judge makes a run of which nothing but the outcome is kept.
-func (m *machine) judge(ctx context.Context, p *plan, o models.Options) (*outcome, error) {
+// judge makes a run of which nothing but the outcome is kept. Its timings are good only during secure.
+func (m *machine) judge(ctx context.Context, p *plan, o models.Options, secure func(*outcome)) (*outcome, error) {
 	select {
 	case o.Workspace = <-m.spare:
 	default:
@@ -99,7 +99,9 @@ func (m *machine) judge(ctx context.Context, p *plan, o models.Options) (*outcom
 	if err != nil {
 		return nil, err
 	}
-	return p.judge(run), nil
+	judged := p.judge(run)
+	secure(judged)
+	return judged, nil
 }
 
 func (m *machine) trace(ctx context.Context, s *spec.Scenario, run int, pick models.Pick) (trace *result.Trace, err error) {

@@ -120,7 +120,7 @@ func (p *plan) verdicts(run *result.Run) *outcome {
 	return o
 }
 
-// judge copies from a run all that totals and checks need.
+// judge takes from a run all that totals and checks need. Only the timings share its memory.
 func (p *plan) judge(run *result.Run) *outcome {
 	o := p.verdicts(run)
 	o.goodRate = p.goodRate(run, func(r *result.Record) *result.Tally { return &r.Total })
@@ -147,6 +147,12 @@ func (p *plan) judge(run *result.Run) *outcome {
 	return o
 }
 
+func (o *outcome) cloneTimings() {
+	for i := range o.timings {
+		o.timings[i] = o.timings[i].Clone()
+	}
+}
+
 func (o *outcome) addFigure(figure *result.Figure, record *result.Record) {
 	switch {
 	case figure.OfTally != nil:
@@ -155,7 +161,7 @@ func (o *outcome) addFigure(figure *result.Figure, record *result.Record) {
 		o.numbers = append(o.numbers, figure.OfRecord(record))
 	default:
 		histogram := &record.Timings[*figure.OfTiming]
-		o.timings = append(o.timings, histogram.Clone())
+		o.timings = append(o.timings, *histogram)
 		for _, statistic := range result.Statistics {
 			o.numbers = append(o.numbers, statistic.Of(histogram))
 		}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"sort"
+	"sync"
 	"sync/atomic"
 	"unsafe"
 
@@ -62,6 +63,9 @@ type entry struct {
 	plan        *plan
 	totals      *totals
 	outcomes    []*outcome
+	// timings are summed as the runs end, since their order does not matter and they are too large to copy.
+	timings []result.Histogram
+	summing sync.Mutex
 	// attempts is the size of the typical run.
 	attempts int64
 	saved    result.Variant
@@ -142,7 +146,7 @@ type replication struct {
 	timeline []result.Event
 }
 
-func (c *comparison) simulate(ctx context.Context, e *entry, number int, withSeries bool) (replication, error) {
+func (c *comparison) simulate(ctx context.Context, e *entry, number int, withSeries bool, secure func(*outcome)) (replication, error) {
 	o := models.Options{Run: number, Detailed: withSeries || e.plan.detailed}
 	if c.options.Progress != nil {
 		o.Watch = func(*result.Run, sim.Time, int64) bool {
@@ -153,14 +157,16 @@ func (c *comparison) simulate(ctx context.Context, e *entry, number int, withSer
 		}
 	}
 	if !withSeries {
-		outcome, err := c.machine.judge(ctx, e.plan, o)
+		outcome, err := c.machine.judge(ctx, e.plan, o, secure)
 		return replication{outcome: outcome}, c.blame(e, err)
 	}
 	run, err := c.machine.run(ctx, e.Scenario, o)
 	if err != nil {
 		return replication{}, c.blame(e, err)
 	}
-	return replication{e.plan.judge(run), new(run.Series(e.Scenario.Duration)), run.Timeline}, nil
+	outcome := e.plan.judge(run)
+	secure(outcome)
+	return replication{outcome, new(run.Series(e.Scenario.Duration)), run.Timeline}, nil
 }
 
 func (c *comparison) blame(e *entry, err error) error {
@@ -183,7 +189,7 @@ func (c *comparison) replicate(ctx context.Context) error {
 	last := c.entries[len(c.entries)-1]
 	return inOrder(ctx, c.machine.jobs, last.first+last.runs, func(ctx context.Context, task int) (replication, error) {
 		e, number := locate(task)
-		return c.simulate(ctx, e, number, e.shown && (e.runs == 1 || c.options.EachSeries != nil))
+		return c.simulate(ctx, e, number, e.shown && (e.runs == 1 || c.options.EachSeries != nil), e.sumTimings)
 	}, func(task int, r replication) error {
 		e, number := locate(task)
 		e.collect(r, c.shown[len(c.shown)-1])
@@ -192,6 +198,12 @@ func (c *comparison) replicate(ctx context.Context) error {
 		}
 		return nil
 	})
+}
+
+func (e *entry) sumTimings(o *outcome) {
+	e.summing.Lock()
+	defer e.summing.Unlock()
+	e.timings, o.timings = merged(e.timings, o.timings), nil
 }
 
 // collect leaves the summary of the last entry shown to illustrate, since no run is left to keep the other cores busy meanwhile.
@@ -203,8 +215,8 @@ func (e *entry) collect(r replication, last *entry) {
 	if !e.shown {
 		return
 	}
-	r.outcome.timings = nil
 	if e.outcomes = append(e.outcomes, r.outcome); len(e.outcomes) == e.runs {
+		e.totals.timings, e.timings = e.timings, nil
 		e.saved.TypicalRun = typicalRun(e.outcomes, e.totals.verdict())
 		e.attempts = e.outcomes[e.saved.TypicalRun].attempts
 		if e != last {
@@ -262,7 +274,7 @@ func (c *comparison) illustrate(ctx context.Context) error {
 	for _, e := range c.shown {
 		if e.runs > 1 {
 			tasks = append(tasks, func(ctx context.Context) error {
-				r, err := c.simulate(ctx, e, e.saved.TypicalRun, true)
+				r, err := c.simulate(ctx, e, e.saved.TypicalRun, true, func(*outcome) {})
 				if err == nil {
 					e.saved.Series, e.saved.Timeline = *r.series, r.timeline
 				}

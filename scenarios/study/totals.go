@@ -65,10 +65,15 @@ func (t *totals) add(o *outcome) {
 			t.arrivals[i][instance].add(float64(n))
 		}
 	}
-	t.timings = extended(t.timings, len(o.timings))
-	for i := range o.timings {
-		t.timings[i].Merge(&o.timings[i])
+	t.timings = merged(t.timings, o.timings)
+}
+
+func merged(sums, timings []result.Histogram) []result.Histogram {
+	sums = extended(sums, len(timings))
+	for i := range timings {
+		sums[i].Merge(&timings[i])
 	}
+	return sums
 }
 
 func extended[T any](list []T, length int) []T {

@@ -204,7 +204,7 @@ func (m *machine) replicateAll(ctx context.Context, s series) error {
 		if err != nil {
 			return nil, err
 		}
-		o, err := m.judge(ctx, p, models.Options{Run: s.first + task - (ends[i] - s.runs[i]), Detailed: p.detailed})
+		o, err := m.judge(ctx, p, models.Options{Run: s.first + task - (ends[i] - s.runs[i]), Detailed: p.detailed}, (*outcome).cloneTimings)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", s.name(i), err)
 		}
