@@ -3,6 +3,7 @@ package models_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -23,7 +24,6 @@ var idleMechanisms = []string{
 	`*.*.to.*.bulkhead.size=1000000`,
 	`*.*.to.*.eject={failures=1000000, for="1s"}`,
 	`*.*.to.*.hedge.after="300d"`,
-	`*.*.to.*.pool={size=1000000, max_idle=0}`,
 	`*.*.to.*.dns.ttl="unlimited"`,
 	`service.*.connections.max=1000000`,
 	`service.*.timeout.request="300d"`,
@@ -35,6 +35,17 @@ var idleMechanisms = []string{
 	`fault.idle={target=["api", "db"], errors=0.000000000001}`,
 	`fault.idle={target="service.api.to.db", reset=0.000000000001}`,
 }
+
+// pooledLinks give the tiers the simplest pools, which have short cuts of their own, and idlePoolRules leave those.
+var (
+	pooledLinks   = []string{`*.*.to.*.rtt="2ms"`, `*.*.to.*.pool={size=12, wait="97ms"}`}
+	idlePoolRules = []string{
+		`*.*.to.*.pool.idle="300d"`,
+		`*.*.to.*.pool.lifetime="300d"`,
+		`*.*.to.*.pool.max_idle=1000000`,
+		`service.*.keepalive.requests=1000000`,
+	}
+)
 
 // overloadedTiers is a storm in two tiers. All its times are random, so that no two events tie by chance.
 func overloadedTiers(seed uint64) string {
@@ -83,18 +94,29 @@ func TestAMechanismThatNeverActsChangesNothing(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		want := outcome(mustRun(t, file.Base.Scenario, models.Options{}))
-		for _, mechanism := range idleMechanisms {
-			variant, err := file.Base.With(mechanism)
-			if err != nil {
-				t.Fatal(err)
-			}
-			for i, got := range outcome(mustRun(t, variant.Scenario, models.Options{})) {
-				// A pool keeps the connection of an ignored attempt, where otherwise the request would.
-				if got != want[i] && (!strings.Contains(mechanism, "pool") || !strings.Contains(got, "connections.peak")) {
-					t.Errorf("seed %d with %s: %s, want %s", seed, mechanism, got, want[i])
-					break
-				}
+		compareWithEach(t, seed, file.Base, nil, append(idleMechanisms, poolOfNone))
+		compareWithEach(t, seed, file.Base, pooledLinks, append(idleMechanisms, idlePoolRules...))
+	}
+}
+
+const poolOfNone = `*.*.to.*.pool={size=1000000, max_idle=0}`
+
+func compareWithEach(t *testing.T, seed uint64, base *scenarios.Variant, settings, mechanisms []string) {
+	t.Helper()
+	outcomeWith := func(more ...string) []string {
+		variant, err := base.With(slices.Concat(settings, more)...)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return outcome(mustRun(t, variant.Scenario, models.Options{}))
+	}
+	want := outcomeWith()
+	for _, mechanism := range mechanisms {
+		for i, got := range outcomeWith(mechanism) {
+			// A pool keeps the connection of an ignored attempt, where otherwise the request would.
+			if got != want[i] && (mechanism != poolOfNone || !strings.Contains(got, "connections.peak")) {
+				t.Errorf("seed %d with %s %s: %s, want %s", seed, settings, mechanism, got, want[i])
+				break
 			}
 		}
 	}
