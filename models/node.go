@@ -131,10 +131,7 @@ func (w *world) newNode(declared spec.Node) *node {
 	}
 	n.discipline = w.newDiscipline(declared.Path(), settings.Queue.Order, settings.Queue.CoDel)
 	n.fragile = settings.Crash != nil
-	count := settings.Instances
-	if settings.Autoscale != nil {
-		count = max(count, settings.Autoscale.Max)
-	}
+	count := declared.MostInstances()
 	if !reserve[instance](w, n, int(count)) {
 		count = 1
 	}

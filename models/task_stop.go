@@ -1,7 +1,5 @@
 package models
 
-import ()
-
 // abort ends the step in hand without an outcome. Unless it is complete, the
 // branches of a fork that does not cancel go on by themselves.
 func (t *task) abort(complete bool) {

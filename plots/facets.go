@@ -27,8 +27,9 @@ func facetsOf(variants []variant, clients []nodeID) ([]facet, grid) {
 		return facets, gridOf(len(facets))
 	}
 	for _, v := range variants {
+		figures := v.typical()
 		for i, client := range clients {
-			verdict := result.Verdict(v.typical().Word(client.path().With("verdict")...))
+			verdict := result.Verdict(figures.Word(client.path().With("verdict")...))
 			name := client.name
 			if len(variants) > 1 {
 				name = brief(v.Name) + ": " + name
@@ -39,7 +40,7 @@ func facetsOf(variants []variant, clients []nodeID) ([]facet, grid) {
 	return facets, grid{len(facets), len(clients), max(96, 230-30*float64(len(variants))), 30}
 }
 
-// typical returns the figures of the run whose series were kept.
+// typical unpacks the figures of the run whose series were kept.
 func (v variant) typical() result.Tree {
 	if v.TypicalRun >= 0 && v.TypicalRun < len(v.Runs) {
 		return v.Runs[v.TypicalRun].Tree()

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/pileup-sim/pileup/models/result"
+	"github.com/pileup-sim/pileup/models/spec"
 )
 
 // flow is the requests a second that started in each bucket. Each list includes the next.
@@ -87,10 +88,11 @@ func (f flow) draw(c chart, of facet) {
 	if highest(f.offered) == 0 {
 		c.remark("no requests")
 	}
-	share := of.typical().Number("good_rate")
+	var owner spec.Path
 	if len(of.clients) == 1 {
-		share = of.typical().Number(of.clients[0].path().With("good_rate")...)
+		owner = of.clients[0].path()
 	}
+	share := of.typical().Number(owner.With("good_rate")...)
 	if longer := of.heading.outcome + ", " + result.FormatShare(share) + " good"; share >= 0 && labelText.width(longer)+headingText.width(of.heading.name)+10 < c.width() {
 		of.heading.outcome = longer
 	}

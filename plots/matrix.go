@@ -61,8 +61,9 @@ func (m matrix) band(first, end int) block {
 		for row := range m.rows {
 			m.label(p, row, box{margin, top(row), m.left, top(row) + m.height})
 		}
+		x := m.clock()
 		for i := first; i < end; i++ {
-			v, b, x := m.variants[i], m.column(i), m.clock()
+			v, b := m.variants[i], m.column(i)
 			p.textWithin(headingText, b.left, 12, b.width(), v.Name)
 			p.textWithin(noteText.in(lookOf(v.Verdict).ink), b.left, 27, b.width(), outcome(v.Variant))
 			for row := range m.rows {

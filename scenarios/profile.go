@@ -66,10 +66,7 @@ func report(found *findings, tree *item, problems []profiles.Problem) {
 		if problem.Suggestion != "" {
 			told = told.Hintf("did you mean %q?", problem.Suggestion)
 		}
-		owner := problem.Path[:min(2, len(problem.Path))]
-		if len(problem.Path) > 4 && problem.Path[2] == "to" {
-			owner = problem.Path[:4]
-		}
+		owner, _ := problem.Path.Owner()
 		found.add(at.key, owner, told)
 	}
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/pileup-sim/pileup/models/result"
 	"github.com/pileup-sim/pileup/models/spec"
+	"github.com/pileup-sim/pileup/scenarios/review"
 )
 
 // showReport prints the result of a run, for a program or for people. out may be nil only with asJSON.
@@ -32,13 +33,13 @@ func showReport(cmd *cobra.Command, report *result.Report, asJSON bool, out *out
 	}
 	printStory(w, first)
 	fmt.Fprintln(w)
-	if broken := failedChecks(report); len(broken) > 0 {
+	if broken := failedChecks(report.Checks); len(broken) > 0 {
 		printFailedChecks(w, broken)
 		fmt.Fprintln(w)
 	} else if len(report.Checks) > 0 {
 		fmt.Fprintf(w, "%s passed.\n", result.FormatCount(len(report.Checks), "check"))
 	}
-	serious := slices.DeleteFunc(slices.Clone(report.Findings), func(f result.Finding) bool { return f.Variant != first.Name || f.Severity == "note" })
+	serious := slices.DeleteFunc(slices.Clone(report.Findings), func(f result.Finding) bool { return f.Variant != first.Name || f.Severity == review.Note })
 	if len(serious) > 0 {
 		printWrapped(w, "", "The settings of "+first.Name+" have "+result.FormatCount(len(serious), "weak point")+": see the report, or pileup review.")
 	}
@@ -46,14 +47,19 @@ func showReport(cmd *cobra.Command, report *result.Report, asJSON bool, out *out
 	return nil
 }
 
+// judgedNodes are those with an objective: clients and queues.
+func judgedNodes(v *result.Variant) []result.Node {
+	return slices.DeleteFunc(slices.Clone(v.Scenario.Nodes), func(n result.Node) bool {
+		return n.Kind != spec.KindClient && n.Kind != spec.KindQueue
+	})
+}
+
 // meaningOfGood states the objective's latency, which decides the good rate and may be a default that nobody chose.
 func meaningOfGood(variants []result.Variant) string {
 	var limits []float64
-	for _, v := range variants {
-		for _, node := range v.Scenario.Nodes {
-			if node.Kind == spec.KindClient || node.Kind == spec.KindQueue {
-				limits = append(limits, node.SLOLatency)
-			}
+	for i := range variants {
+		for _, node := range judgedNodes(&variants[i]) {
+			limits = append(limits, node.SLOLatency)
 		}
 	}
 	slices.Sort(limits)
@@ -99,9 +105,7 @@ func printComparison(w io.Writer, variants []result.Variant) {
 // printClients shows who was hit, if there are a few clients and queues to tell apart.
 func printClients(w io.Writer, variants []result.Variant) {
 	const most = 4
-	judged := slices.DeleteFunc(slices.Clone(variants[0].Scenario.Nodes), func(n result.Node) bool {
-		return n.Kind != spec.KindClient && n.Kind != spec.KindQueue
-	})
+	judged := judgedNodes(&variants[0])
 	if len(judged) < 2 || len(judged) > most {
 		return
 	}
@@ -170,8 +174,8 @@ func printStory(w io.Writer, v *result.Variant) {
 	}
 }
 
-func failedChecks(report *result.Report) []result.Check {
-	return slices.DeleteFunc(slices.Clone(report.Checks), func(c result.Check) bool { return c.Passed })
+func failedChecks(checks []result.Check) []result.Check {
+	return slices.DeleteFunc(slices.Clone(checks), func(c result.Check) bool { return c.Passed })
 }
 
 func printFailedChecks(w io.Writer, checks []result.Check) {

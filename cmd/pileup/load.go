@@ -18,7 +18,11 @@ func (f *scenarioFlags) loadOptions(cmd *cobra.Command) scenarios.Options {
 
 // load reads a file, standard input or an example, with the flags laid over it.
 func (f *scenarioFlags) load(cmd *cobra.Command, name string) (*scenarios.File, error) {
-	file, err := scenarios.Load(name, f.loadOptions(cmd))
+	return loadAndWarn(cmd, name, f.loadOptions(cmd))
+}
+
+func loadAndWarn(cmd *cobra.Command, name string, options scenarios.Options) (*scenarios.File, error) {
+	file, err := scenarios.Load(name, options)
 	if err != nil {
 		return nil, err
 	}

@@ -84,7 +84,7 @@ func readShard(cmd *cobra.Command, name string) (*result.Sweep, error) {
 	if result.CheckFormat(data) == nil && result.KindOf(data) != result.StudySweep {
 		return nil, fmt.Errorf("%s is not a shard of a sweep, but another kind of result", name)
 	}
-	shard, err := decodeStudy[result.Sweep](data)
+	shard, err := result.Decode[result.Sweep](data)
 	if err != nil {
 		return nil, fmt.Errorf("%s is not a shard: %w", name, err)
 	}

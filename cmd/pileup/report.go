@@ -49,9 +49,7 @@ func redraw(cmd *cobra.Command, name string, flags *scenarioFlags) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
-	for _, warning := range report.Warnings {
-		warn(cmd, warning)
-	}
+	warn(cmd, report.Warnings...)
 	out, err := flags.openOutput(name, "")
 	if err != nil {
 		return err

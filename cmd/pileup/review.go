@@ -93,12 +93,9 @@ func (f *reviewFlags) review(cmd *cobra.Command, name string) (reviewed *result.
 	}
 	options := f.loadOptions(cmd)
 	options.Fragment = true
-	file, err := scenarios.Load(name, options)
+	file, err := loadAndWarn(cmd, name, options)
 	if err != nil {
 		return nil, err
-	}
-	for _, warning := range file.Warnings {
-		warn(cmd, warning.Error())
 	}
 	if f.against == "" {
 		reviewed, err = review.Run(file)

@@ -55,9 +55,7 @@ func runScenario(cmd *cobra.Command, args []string, flags *scenarioFlags, allSer
 	if err != nil {
 		return err
 	}
-	for _, warning := range report.Warnings {
-		warn(cmd, warning)
-	}
+	warn(cmd, report.Warnings...)
 	annotate(report, file, commandLine(cmd, args))
 	if out != nil {
 		if err := saveReport(cmd, out, report); err != nil {
@@ -67,7 +65,7 @@ func runScenario(cmd *cobra.Command, args []string, flags *scenarioFlags, allSer
 	if err := showReport(cmd, report, flags.json, out); err != nil {
 		return err
 	}
-	if broken := failedChecks(report); len(broken) > 0 {
+	if broken := failedChecks(report.Checks); len(broken) > 0 {
 		if flags.json {
 			printFailedChecks(cmd.ErrOrStderr(), broken)
 		}

@@ -90,11 +90,8 @@ func (m sliderMove) writeInto(text string, file *scenarios.File) (string, error)
 
 // ownerOf returns the path of the node, link or fault that a setting belongs to.
 func ownerOf(path spec.Path) spec.Path {
-	switch {
-	case len(path) > 4 && path[2] == "to":
-		return path[:4]
-	case len(path) > 2:
-		return path[:2]
+	if owner, setting := path.Owner(); len(setting) > 0 {
+		return owner
 	}
 	return nil
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -84,19 +83,13 @@ func (v *studyView) deliver(cmd *cobra.Command, asJSON bool, out *output) error 
 		}
 	}
 	if asJSON {
-		v.warn(cmd)
+		warn(cmd, v.Warnings...)
 		return v.json(cmd.OutOrStdout())
 	}
 	v.print(cmd.OutOrStdout())
 	fmt.Fprintf(cmd.OutOrStdout(), "\nReport: %s\n", safe(out.path(pageFile)))
-	v.warn(cmd)
+	warn(cmd, v.Warnings...)
 	return nil
-}
-
-func (v *studyView) warn(cmd *cobra.Command) {
-	for _, warning := range v.Warnings {
-		warn(cmd, warning)
-	}
 }
 
 func (v *studyView) print(w io.Writer) {
@@ -167,7 +160,7 @@ func redrawStudy(cmd *cobra.Command, name string, data []byte, flags *scenarioFl
 func readStudy(data []byte) (*studyView, error) {
 	switch kind := result.KindOf(data); kind {
 	case result.StudySweep:
-		saved, err := decodeStudy[result.Sweep](data)
+		saved, err := result.Decode[result.Sweep](data)
 		if err != nil {
 			return nil, err
 		} else if saved.Shard != nil {
@@ -186,20 +179,9 @@ func readStudy(data []byte) (*studyView, error) {
 }
 
 func viewOf[T any](data []byte, view func(*T) *studyView) (*studyView, error) {
-	saved, err := decodeStudy[T](data)
+	saved, err := result.Decode[T](data)
 	if err != nil {
 		return nil, err
 	}
 	return view(saved), nil
-}
-
-func decodeStudy[T any](data []byte) (*T, error) {
-	if err := result.CheckFormat(data); err != nil {
-		return nil, err
-	}
-	saved := new(T)
-	if err := json.Unmarshal(data, saved); err != nil {
-		return nil, fmt.Errorf("damaged result: %w", err)
-	}
-	return saved, nil
 }

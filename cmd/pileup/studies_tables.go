@@ -74,7 +74,7 @@ func valueCells(settings result.Choices) (cells []string) {
 }
 
 func checksCell(checks []result.Check) string {
-	if broken := len(slices.DeleteFunc(slices.Clone(checks), func(c result.Check) bool { return c.Passed })); broken > 0 {
+	if broken := len(failedChecks(checks)); broken > 0 {
 		return fmt.Sprintf("%d fail", broken)
 	} else if len(checks) == 0 {
 		return "-"

@@ -114,8 +114,10 @@ func narrow(widths []int, room int) {
 	}
 }
 
-func warn(cmd *cobra.Command, warning string) {
-	fmt.Fprintln(cmd.ErrOrStderr(), "warning: "+safeLines(warning))
+func warn(cmd *cobra.Command, warnings ...string) {
+	for _, warning := range warnings {
+		fmt.Fprintln(cmd.ErrOrStderr(), "warning: "+safeLines(warning))
+	}
 }
 
 func printJSON[T any](cmd *cobra.Command, value *T) error {

@@ -177,14 +177,19 @@ func (p *Pool[C]) wake(c *Pooled[C]) {
 
 // Return takes a user off a connection.
 func (p *Pool[C]) Return(c *Pooled[C]) {
-	if !c.retired && p.takesMore(c) {
+	if c.retired {
+		c.users--
+		return
+	}
+	if p.takesMore(c) {
 		c.peer.available.Remove(&c.atPeer)
 	}
-	if c.users == 1 && !c.retired {
+	if c.users == 1 {
 		p.Rest(c)
-	} else if c.users--; !c.retired {
-		c.peer.available.Push(&c.atPeer)
+		return
 	}
+	c.users--
+	c.peer.available.Push(&c.atPeer)
 }
 
 // Rest is Return for a connection that is neither shared nor retired.

@@ -8,8 +8,6 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
-
-	"github.com/pileup-sim/pileup/models/spec"
 )
 
 // safeCell keeps a spreadsheet from reading users' text as a formula.
@@ -50,10 +48,10 @@ func NewSeriesWriter(w io.Writer) *SeriesWriter {
 // Write adds the series of one run.
 func (s *SeriesWriter) Write(variant string, run int, series *Series) error {
 	for rest := series.Columns; len(rest) > 0; {
-		owner, _ := splitFigure(rest[0].Path)
+		owner, _ := rest[0].Path.Owner()
 		columns, causes := make([][]float64, s.width), []Leaf{}
 		for ; len(rest) > 0; rest = rest[1:] {
-			path, figure := splitFigure(rest[0].Path)
+			path, figure := rest[0].Path.Owner()
 			if !slices.Equal(path, owner) {
 				break
 			}
@@ -112,13 +110,4 @@ func failuresCell(causes []Leaf, interval int) string {
 		}
 	}
 	return safeCell(strings.TrimPrefix(string(cell), " "))
-}
-
-// splitFigure cuts a figure's path after that of its node or link.
-func splitFigure(path spec.Path) (owner, figure spec.Path) {
-	cut := min(2, len(path))
-	if len(path) > 4 && path[2] == "to" {
-		cut = 4
-	}
-	return path[:cut], path[cut:]
 }

@@ -32,14 +32,23 @@ func CheckFormat(data []byte) error {
 	return nil
 }
 
-// ReadReport reads a saved Report, and checks that it is whole enough to draw.
-func ReadReport(data []byte) (*Report, error) {
+// Decode reads a saved result of any kind, such as a Sweep, after CheckFormat.
+func Decode[T any](data []byte) (*T, error) {
 	if err := CheckFormat(data); err != nil {
 		return nil, err
 	}
-	var report Report
-	if err := json.Unmarshal(data, &report); err != nil {
+	saved := new(T)
+	if err := json.Unmarshal(data, saved); err != nil {
 		return nil, fmt.Errorf("damaged result: %w", err)
+	}
+	return saved, nil
+}
+
+// ReadReport reads a saved Report, and checks that it is whole enough to draw.
+func ReadReport(data []byte) (*Report, error) {
+	report, err := Decode[Report](data)
+	if err != nil {
+		return nil, err
 	}
 	if len(report.Variants) == 0 {
 		return nil, errors.New("not the result of a run: it has no variants")
@@ -49,7 +58,7 @@ func ReadReport(data []byte) (*Report, error) {
 			return nil, fmt.Errorf("damaged result, or not that of a run: variant %q %w", report.Variants[i].Name, err)
 		}
 	}
-	return &report, nil
+	return report, nil
 }
 
 func (v *Variant) checkWhole() error {

@@ -1,22 +1,15 @@
 package result
 
-import (
-	"encoding/json"
-	"errors"
-	"fmt"
-)
+import "errors"
 
 // IsFit reports whether saved JSON is that of a Fit.
 func IsFit(data []byte) bool { return member(data, "input") != nil }
 
 // ReadFit reads a saved Fit, and checks that it is whole enough to draw.
 func ReadFit(data []byte) (*Fit, error) {
-	if err := CheckFormat(data); err != nil {
+	fit, err := Decode[Fit](data)
+	if err != nil {
 		return nil, err
-	}
-	var fit Fit
-	if err := json.Unmarshal(data, &fit); err != nil {
-		return nil, fmt.Errorf("damaged result: %w", err)
 	}
 	switch rate := fit.Rate; {
 	case rate == nil && fit.Latency == nil && len(fit.Nodes) == 0:
@@ -24,7 +17,7 @@ func ReadFit(data []byte) (*Fit, error) {
 	case rate != nil && (len(rate.Curve) == 0 || !(rate.Duration > 0 && rate.Step > 0)):
 		return nil, errors.New("damaged result: the fit's rate has no curve")
 	}
-	return &fit, nil
+	return fit, nil
 }
 
 // Fit is the saved result of pileup fit. Measurements give Rate, Latency or

@@ -13,6 +13,15 @@ type Path []string
 // With returns a longer path and leaves p as it is.
 func (p Path) With(keys ...string) Path { return slices.Concat(p, keys) }
 
+// Owner cuts the path after that of the link, or else the node or fault, that it lies in.
+func (p Path) Owner() (owner, rest Path) {
+	cut := min(2, len(p))
+	if len(p) > 4 && p[2] == "to" {
+		cut = 4
+	}
+	return p[:cut], p[cut:]
+}
+
 // String joins the keys with dots and quotes them as TOML does, except that
 // letters of any script need no quotes.
 func (p Path) String() string { return p.spell(func(r rune) bool { return !IsBare(r) }) }

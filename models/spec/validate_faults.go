@@ -21,7 +21,7 @@ func (v *validator) checkFault(fault *Fault) {
 		v.refuse(path.With("target"), "the list is empty").hintf("name a node, or set enabled = false")
 	}
 	if fault.Targets == nil && fault.Zone != nil {
-		for _, effect := range fault.effects() {
+		for _, effect := range fault.Effects() {
 			if effect == "load" || effect == "flush" {
 				v.refuse(path.With(effect), "%s needs a target", effect).hintf(`add target = "NAME"`)
 			}
@@ -77,8 +77,8 @@ func (v *validator) struck(entry, target Path) (Node, bool) {
 	return Node{}, false
 }
 
-// effects lists the keys of those that do something. Set is left out, as it has no target.
-func (f *Fault) effects() []string {
+// Effects lists the keys of those that do something. Set is left out, as it has no target.
+func (f *Fault) Effects() []string {
 	var keys []string
 	for _, effect := range []struct {
 		key  string
@@ -95,7 +95,7 @@ func (f *Fault) effects() []string {
 }
 
 func (v *validator) checkEffects(path Path, fault *Fault, node Node, onLink bool) {
-	for _, effect := range fault.effects() {
+	for _, effect := range fault.Effects() {
 		refuse := func(format string, args ...any) *complaint {
 			return v.refuse(path.With(effect), format, args...).blaming(path.With("target"))
 		}

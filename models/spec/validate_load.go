@@ -35,10 +35,8 @@ func (v *validator) checkLoad() {
 }
 
 func (v *validator) openLoopRequests(node Node, spikes []*Fault) float64 {
-	curve, peak := node.Client.Rate, 0.0
-	for _, point := range curve {
-		peak = max(peak, float64(point.Rate))
-	}
+	curve := node.Client.Rate
+	peak := curve.Peak()
 	if peak > MaxRate {
 		v.refuse(node.Path().With("rate"), "a rate of %.3g is above the limit of 100 million a second", peak).hintf("scale the load and the capacity down together")
 		return 0

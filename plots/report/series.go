@@ -20,14 +20,11 @@ func newSeriesIndex(v *result.Variant) seriesIndex {
 		index.lengths = append(index.lengths, min(v.Scenario.Interval, v.Scenario.Duration-start))
 	}
 	for _, leaf := range v.Series.Columns {
-		keys := 2
-		if len(leaf.Path) > 4 && leaf.Path[2] == "to" {
-			keys = 4
-		}
-		if len(leaf.Path) <= keys {
+		path, figure := leaf.Path.Owner()
+		if len(figure) == 0 {
 			continue
 		}
-		owner, figure := leaf.Path[:keys].String(), leaf.Path[keys:]
+		owner := path.String()
 		if index.byOwner[owner] == nil {
 			index.byOwner[owner] = columns{}
 		}

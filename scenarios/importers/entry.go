@@ -165,7 +165,5 @@ func mistake(at place, format string, args ...any) error {
 
 // placeOf returns the position of a byte offset in a file's text.
 func placeOf(file, text string, offset int) place {
-	before := text[:max(0, min(offset, len(text)))]
-	column := len([]rune(before[strings.LastIndexByte(before, '\n')+1:]))
-	return place{File: file, Line: strings.Count(before, "\n") + 1, Column: column + 1}
+	return after(place{File: file, Line: 1, Column: 1}, text[:max(0, min(offset, len(text)))])
 }

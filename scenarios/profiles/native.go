@@ -42,11 +42,11 @@ func (t *Translation) Native(path spec.Path, want Value) (Assignment, bool) {
 
 // candidates lists the native keys that declare the generic one, the outermost profile's first.
 func candidates(node Value, path spec.Path, want Value) []Assignment {
-	place, side := path[:2], OnNode
-	if len(path) > 4 && path[2] == "to" {
-		place, side = path[:4], OnLink
+	place, rest := path.Owner()
+	key, side := strings.Join(rest, "."), OnNode
+	if len(place) == 4 {
+		side = OnLink
 	}
-	key := strings.Join(path[len(place):], ".")
 	found := present(node.At(place[2:]...))
 	if side == OnLink && path[0] == string(spec.KindProxy) {
 		found = append(present(node), found...)

@@ -116,9 +116,10 @@ func poolsExceedConnections(n *node, r *report) {
 	var pools []*hop
 	var terms []string
 	for _, h := range n.callers {
-		if each, key := h.opened(); key != "" && len(h.sites) > 0 && !math.IsInf(plain.Count(h.from.MostInstances()), 1) {
-			pools, total = append(pools, h), total+each*plain.Count(h.from.MostInstances())
-			terms = append(terms, fmt.Sprintf("%s instances of %s x %s", number(plain.Count(h.from.MostInstances())), h.from.Name, number(each)))
+		instances := plain.Count(h.from.MostInstances())
+		if each, key := h.opened(); key != "" && len(h.sites) > 0 && !math.IsInf(instances, 1) {
+			pools, total = append(pools, h), total+each*instances
+			terms = append(terms, fmt.Sprintf("%s instances of %s x %s", number(instances), h.from.Name, number(each)))
 		}
 	}
 	if total <= limit {

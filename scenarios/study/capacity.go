@@ -175,17 +175,13 @@ func (c *capacitySearch) least(seconds float64) float64 {
 // level finds where the mean good rate of a client or queue falls to its objective, over
 // the requests that start in some spans or, with none, over all.
 func (c *capacitySearch) level(ctx context.Context, s *spec.Scenario, spans []span) (*boundary.Answer, error) {
-	seconds := (s.Duration - s.Warmup).Seconds()
-	if spans != nil {
-		seconds = secondsOf(spans)
-	}
 	p := newPlan(s, nil)
 	allowed := make([]float64, len(p.judged))
 	for i, party := range p.judged {
 		allowed[i] = cmp.Or(1-p.owners[party].share, c.risk)
 	}
 	answer, err := boundary.Level{
-		Low: c.least(seconds), Start: 1, High: c.most, Runs: effort(s), Allowed: allowed,
+		Low: c.least(secondsOf(s, spans)), Start: 1, High: c.most, Runs: effort(s), Allowed: allowed,
 		Losses: func(factor float64, number int) ([]float64, error) {
 			defer c.task.step()
 			return c.losses(ctx, underLoad(s, factor), spans, number)
@@ -194,9 +190,13 @@ func (c *capacitySearch) level(ctx context.Context, s *spec.Scenario, spans []sp
 	return &answer, err
 }
 
-func secondsOf(spans []span) (seconds float64) {
-	for _, s := range spans {
-		seconds += (s.until - s.from).Seconds()
+// secondsOf is the length of some spans or, with none, of the run after its warmup.
+func secondsOf(s *spec.Scenario, spans []span) (seconds float64) {
+	if spans == nil {
+		return (s.Duration - s.Warmup).Seconds()
+	}
+	for _, span := range spans {
+		seconds += (span.until - span.from).Seconds()
 	}
 	return seconds
 }

@@ -65,10 +65,7 @@ func (c *capacitySearch) rate(ctx context.Context, factor float64) (float64, err
 
 // ratesIn gives the requests, and the good ones, that all clients start a second.
 func ratesIn(run *result.Run, s *spec.Scenario, spans []span) (started, good float64) {
-	seconds := (s.Duration - s.Warmup).Seconds()
-	if spans != nil {
-		seconds = secondsOf(spans)
-	}
+	seconds := secondsOf(s, spans)
 	for party, record := range run.Records {
 		if record.Kind == spec.KindClient {
 			ownStarted, ownGood := requestsIn(run, party, s, spans)

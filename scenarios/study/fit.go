@@ -28,10 +28,7 @@ type FitOptions struct {
 // first, by simulating the variant at the observed load and without its faults.
 // The variant may be a fragment with no duration and no client.
 func Fit(ctx context.Context, variant *scenarios.Variant, o FitOptions) (*result.Fit, error) {
-	own := *variant.Scenario
-	own.Clients, own.Proxies, own.Services = slices.Clone(own.Clients), slices.Clone(own.Proxies), slices.Clone(own.Services)
-	own.Caches, own.Queues = slices.Clone(own.Caches), slices.Clone(own.Queues)
-	f := &fitter{scenario: &own, machine: newMachine(o.Options), progress: o.Progress, runs: cmp.Or(o.Runs, sampleRuns)}
+	f := &fitter{scenario: withOwnNodes(variant.Scenario), machine: newMachine(o.Options), progress: o.Progress, runs: cmp.Or(o.Runs, sampleRuns)}
 	if f.findUnknowns(); len(f.unknowns) == 0 {
 		return nil, errors.New(`no node has observed figures to solve from: give one observed = { rate = 200, p50 = "8ms", p99 = "40ms" }`)
 	}
@@ -181,7 +178,7 @@ func (u *unknownWork) report() result.NodeFit {
 	if u.obstacle != "" {
 		return fit
 	}
-	mean, uncertainty := u.Expected().Seconds(), u.search.uncertainty()
+	mean, uncertainty := u.Expected().Seconds(), u.uncertainty()
 	switch {
 	case !(uncertainty < hopelessUncertainty):
 		fit.Note = "its latency hardly depends on it: calls, round trips and other operations account for all that was observed, or more"

@@ -26,7 +26,6 @@ type workSearch struct {
 	bestCost, bestResidual float64
 	// slopes[i][j] is how the logarithm of figure i moves with parameter j.
 	slopes [2][2]float64
-	given  [2]bool
 	// errors are how far off each figure may be.
 	errors       [2]float64
 	assumedSigma float64
@@ -73,7 +72,7 @@ func (f *fitter) solve(ctx context.Context) error {
 func (f *fitter) settle(ctx context.Context, levels [][]*unknownWork) error {
 	const mostSweeps = 4
 	moved := func(u *unknownWork) bool {
-		return u.obstacle == "" && u.search.uncertainty() < hopelessUncertainty && math.Abs(u.residuals()[0]-u.search.bestResidual) > figureErrors[0]/2
+		return u.obstacle == "" && u.uncertainty() < hopelessUncertainty && math.Abs(u.residuals()[0]-u.search.bestResidual) > figureErrors[0]/2
 	}
 	for sweep := 0; ; sweep++ {
 		if err := f.simulate(ctx); err != nil || sweep == mostSweeps || !slices.ContainsFunc(f.unknowns, moved) {
@@ -97,7 +96,7 @@ func (u *unknownWork) try(shape workShape) {
 func (u *unknownWork) residuals() (residuals [2]float64) {
 	const farOff = 5
 	for i, observed := range []sim.Time{u.observed.P50, u.observed.P99} {
-		if u.search.given[i] = observed > 0; observed > 0 {
+		if observed > 0 {
 			residuals[i] = max(-farOff, min(math.Log(u.seen.quantiles[i]/observed.Seconds()), farOff))
 		}
 	}
@@ -282,11 +281,11 @@ func (s *workSearch) next(residuals [2]float64) workShape {
 }
 
 // uncertainty is the share by which the mean moves if the main figure is 1% off.
-func (s *workSearch) uncertainty() float64 {
-	if s.given[0] {
-		return 0.01 / max(0, s.slopes[0][0])
+func (u *unknownWork) uncertainty() float64 {
+	if u.observed.P50 > 0 {
+		return 0.01 / max(0, u.search.slopes[0][0])
 	}
-	return 0.01 / max(0, s.slopes[1][0])
+	return 0.01 / max(0, u.search.slopes[1][0])
 }
 
 // showsSpread reports whether, at a fixed median, the tail tells sigma better than the assumption does.

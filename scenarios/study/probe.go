@@ -211,9 +211,7 @@ func (s *searcher) sustainingLink(ctx context.Context, scenario *spec.Scenario, 
 
 // withoutRetries copies a scenario with one attempt for each call on a link.
 func withoutRetries(s *spec.Scenario, link spec.Path) *spec.Scenario {
-	changed := *s
-	changed.Clients, changed.Proxies, changed.Services = slices.Clone(s.Clients), slices.Clone(s.Proxies), slices.Clone(s.Services)
-	changed.Caches, changed.Queues = slices.Clone(s.Caches), slices.Clone(s.Queues)
+	changed := withOwnNodes(s)
 	for _, node := range changed.Nodes() {
 		if node.Name != link[1] {
 			continue
@@ -227,7 +225,7 @@ func withoutRetries(s *spec.Scenario, link spec.Path) *spec.Scenario {
 			node.Service.Links = links
 		}
 	}
-	return &changed
+	return changed
 }
 
 // rank puts the weakest first, and says what was found.

@@ -187,15 +187,7 @@ func targetOf(fault *spec.Fault) string {
 
 // effectOf names a lasting fault's effects by their keys.
 func effectOf(f *spec.Fault) string {
-	var keys []string
-	for key, has := range map[string]bool{
-		"slow": f.Slow != 1, "delay": f.Delay != nil, "errors": f.Errors > 0, "reset": f.Reset > 0, "swallow": f.Swallow > 0,
-		"hang": f.Hang, "down": f.Down, "blackhole": f.Blackhole, "load": f.Load != 1,
-	} {
-		if has {
-			keys = append(keys, key)
-		}
-	}
+	keys := slices.DeleteFunc(f.Effects(), func(key string) bool { return key == "flush" || key == "move" })
 	slices.Sort(keys)
 	return strings.Join(keys, ", ")
 }

@@ -74,16 +74,11 @@ type entry struct {
 
 func newComparison(file *scenarios.File, o Options) *comparison {
 	c := &comparison{options: o, machine: newMachine(o)}
-	var relative []scenarios.Check
+	relative := relativeChecks(file.Variants...)
 	for _, variant := range file.Variants {
 		c.add(variant, true)
 		if variant.Name == file.Base.Name {
 			c.base = c.entries[len(c.entries)-1]
-		}
-		for _, check := range variant.Checks {
-			if check.Relative {
-				relative = append(relative, check)
-			}
 		}
 	}
 	c.shown = c.entries

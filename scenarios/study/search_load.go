@@ -58,19 +58,23 @@ func openRate(s *spec.Scenario) (rate float64) {
 	return rate
 }
 
+// withOwnNodes copies a scenario so that its nodes can be changed. Their links and steps stay shared.
+func withOwnNodes(s *spec.Scenario) *spec.Scenario {
+	own := *s
+	own.Clients, own.Proxies, own.Services = slices.Clone(s.Clients), slices.Clone(s.Proxies), slices.Clone(s.Services)
+	own.Caches, own.Queues = slices.Clone(s.Caches), slices.Clone(s.Queues)
+	return &own
+}
+
 func hasUsers(s *spec.Scenario) bool {
 	return slices.ContainsFunc(s.Clients, func(c spec.Client) bool { return c.Users > 0 })
 }
 
 // mostLoad is the largest factor that keeps a scenario within the limits of the format.
 func mostLoad(s *spec.Scenario) float64 {
-	const mostUsers, mostRequests = 1e7, 1e10
-	most := mostRequests / (openRate(s) * s.Duration.Seconds())
+	most := spec.MaxRequests / (openRate(s) * s.Duration.Seconds())
 	for _, client := range s.Clients {
-		most = min(most, mostUsers/float64(client.Users))
-		for _, point := range client.Rate {
-			most = min(most, float64(spec.MaxRate/point.Rate))
-		}
+		most = min(most, spec.MaxUsers/float64(client.Users), spec.MaxRate/client.Rate.Peak())
 	}
 	return most
 }

@@ -93,9 +93,10 @@ function arrange(count, edges, box, downward, room) {
 export function fitDiagram(count, edges, longestName, room) {
   const slim = count > mostFullBoxes;
   const roomy = Math.min(wideBox, Math.max(slim ? 60 : narrowBox, longestName + 20));
+  const widths = roomy > narrowBox ? [[roomy, 0.88], [narrowBox, 0.72]] : [[roomy, 0.72]];
   const tried = [];
   for (const downward of [false, true]) {
-    for (const [width, leastScale] of [[roomy, 0.88], [Math.min(roomy, narrowBox), 0.72]]) {
+    for (const [width, leastScale] of widths) {
       const geometry = arrange(count, edges, { width, height: slim ? 22 : 62, slim }, downward, room);
       if (room >= leastScale * geometry.width) return geometry;
       tried.push(geometry);
