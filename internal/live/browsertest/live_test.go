@@ -82,6 +82,22 @@ func TestWorkOutlivesReloadAndBack(t *testing.T) {
 	})
 }
 
+func TestReloadThatOvertakesTheAddressKeepsTheWork(t *testing.T) {
+	onBoth(t, func(t *testing.T, address string) {
+		b := openShop(t, address)
+		b.slide(rate, "20/s")
+		b.await(verdict+"+"+phase+"+history.state", "failingdonepileup")
+		// The reload begins at an older address, and the page writes the newer one before it is gone.
+		b.value(`(document.body.dataset.phase = "left", setTimeout((newer) => {
+			history.replaceState(history.state, "", ` + quote(link("shop.toml", shop("Shop"))) + `);
+			location.reload();
+			history.replaceState(history.state, "", newer);
+		}, 0, location.hash))`)
+		b.awaitDone()
+		b.expect(text, shop("Shop", "rate = 5", "rate = 20"))
+	})
+}
+
 func TestSliderEditsTheTextWithUndo(t *testing.T) {
 	onBoth(t, func(t *testing.T, address string) {
 		b := openShop(t, address)

@@ -18,6 +18,9 @@ export class Workspace {
   /** @param {() => void} onOpen Is called once another draft is in view, or a link has changed this one. */
   constructor(onOpen) {
     this.onOpen = onOpen;
+    // A reload loses the mark if the address has changed since it began.
+    const [navigation] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType("navigation"));
+    if (navigation?.type === "reload") history.replaceState(ownEntry, "");
     addEventListener("popstate", () => this.followAddress());
     addEventListener("beforeunload", (event) => {
       if (!this.store() && [...this.drafts.values()].some(({ isChanged }) => isChanged)) event.preventDefault();
