@@ -25,7 +25,10 @@ type call struct {
 	owner   callOwner
 	began   sim.Time
 	traits
-	loops [2]loop
+	// placement says how the next attempt chooses its instance; pinnedTo is the one for pinned.
+	placement placement
+	pinnedTo  int32
+	loops     [2]loop
 
 	// pause is a backoff, or the wait before a hedge.
 	pause, total sim.Timer
@@ -34,7 +37,6 @@ type call struct {
 	tried []int
 	// capped counts the failures under each cap of each loop, where there are caps.
 	capped [2][]spec.Count
-	_      [8]byte // fills its last cache line
 }
 
 // callExtras is what only optional mechanisms use. It is zero between calls.
@@ -44,10 +46,7 @@ type callExtras struct {
 	delivered bool
 	// retrying says of each loop whether it holds one of the caller's concurrent retries.
 	retrying [2]bool
-	// placing says how the next attempt chooses its instance; pinnedTo is the one for pinned.
-	placement placement
-	pinnedTo  int32
-	made      int32
+	made     int32
 
 	lease        *lease
 	stepDeadline sim.Time
@@ -345,5 +344,5 @@ func (c *call) cleanUp(cause spec.Cause, how abandon) {
 	}
 	w.engine.Stop(&c.pause)
 	w.engine.Stop(&c.total)
-	c.callExtras, c.requestContext, c.tried = callExtras{}, noContext, c.tried[:0]
+	c.callExtras, c.requestContext, c.placement, c.tried = callExtras{}, noContext, anywhere, c.tried[:0]
 }

@@ -36,10 +36,12 @@ type attempt struct {
 
 	ticket resource.Ticket[waiter]
 	// line is where it waits, and since when it has waited there or for its connection.
-	line   *line
-	since  sim.Time
-	inCall resource.Place[*attempt]
-	_      [24]byte // fills its last cache line
+	line    *line
+	since   sim.Time
+	inCall  resource.Place[*attempt]
+	breaker *policy.Breaker
+	pass    policy.Pass
+	_       [24]byte // fills its last cache line
 }
 
 // attemptExtras is what only optional mechanisms use. It is zero between attempts.
@@ -50,10 +52,8 @@ type attemptExtras struct {
 	woken bool
 	// collateral is set if the attempt failed because another one on its connection did.
 	collateral bool
-	// The next three are set while a defence waits to hear how the attempt ended.
+	// The next two, and the breaker, are set while a defence waits to hear how the attempt ended.
 	passedThrottle, inBulkhead bool
-	breaker                    *policy.Breaker
-	pass                       policy.Pass
 	span                       span
 
 	index int
@@ -218,7 +218,7 @@ func (a *attempt) takeGivenConn() bool {
 	case a.uses.has(leased) && held.conn != nil:
 		a.lease = held
 		held.holders++
-		if a.assignTo(held.conn.peer.index) {
+		if a.assignTo(held.conn.peer.index()) {
 			a.join(held.conn)
 		}
 	case a.uses.has(background):

@@ -225,11 +225,18 @@ func (a *attempt) releaseOptions(cause spec.Cause, how abandon) {
 	if a.lease != nil {
 		a.lease.release()
 	}
+	if a.uses.has(hasDefences) {
+		a.leaveDefences()
+	}
+	a.attemptExtras = attemptExtras{}
+}
+
+func (a *attempt) leaveDefences() {
 	if a.inBulkhead {
 		a.caller.inside--
 		a.caller.admitWaiters()
 	}
-	a.attemptExtras = attemptExtras{}
+	a.breaker = nil
 }
 
 // settleFailure counts the work that a failure wastes, and reports whether it breaks the connection.

@@ -16,6 +16,7 @@ type caller struct {
 	filler  *filler
 	// pages holds the peers, made on first use; most links have only firstPage.
 	firstPage []peer
+	pages     [][]peer
 	pool      resource.Pool[*conn]
 	balancer  policy.Balancer
 	loops     [2]struct {
@@ -26,7 +27,6 @@ type caller struct {
 	throttle policy.Throttle
 	quota    policy.Quota
 
-	pages    [][]peer
 	instance *instance
 	// line is for attempts that wait for the pool as a whole.
 	line line
@@ -48,7 +48,6 @@ type caller struct {
 // peer is a caller's state for one instance of the callee.
 type peer struct {
 	resource.Peer[*conn]
-	index   int
 	line    *line
 	watch   *watch
 	breaker *policy.Breaker
@@ -56,7 +55,10 @@ type peer struct {
 	channel *channel
 }
 
-const peersPerPage = 64
+func (p *peer) index() int { return int(p.Index) }
+
+// peersPerPage leaves room in 4 KiB for the word that Go puts before a block of that size.
+const peersPerPage = 63
 
 // caller returns the instance's state for a link.
 func (in *instance) caller(l *link) *caller {
@@ -140,7 +142,7 @@ func (c *caller) findPeer(index int) *peer {
 	reserve[peer](l.w, l.owner, len(page))
 	for i := range page {
 		r, _ := l.locate(first + i)
-		page[i].index, page[i].Cap = first+i, r.perInstance
+		page[i].Index, page[i].Cap = int32(first+i), r.perInstance
 	}
 	c.pages[index/peersPerPage] = page
 	c.firstPage = c.pages[0]

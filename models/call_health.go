@@ -33,7 +33,7 @@ func (c *caller) watchOf(p *peer) *watch {
 	if p.watch == nil {
 		reserve[watch](c.link.w, c.link.owner, 1)
 		p.watch = &watch{caller: c, peer: p}
-		p.watch.route, _ = c.link.locate(p.index)
+		p.watch.route, _ = c.link.locate(p.index())
 		p.watch.back.Handler, p.watch.next.Handler = p.watch, (*watchProbe)(p.watch)
 		c.watches = append(c.watches, p.watch)
 	}
@@ -73,7 +73,7 @@ func (a *attempt) recordForEjection(cause spec.Cause, retried bool) {
 			l.meter.count(l.w.cohortNow(), result.Ejections)
 		}
 		if policy.Accumulates(rules) {
-			from.balancer.Weaken(p.index, int(rules.Failures))
+			from.balancer.Weaken(p.index(), int(rules.Failures))
 		}
 	}
 	if rules.Also != nil && w.ejector.CountAlso(rules.Also, l.w.now(), cause) {
@@ -128,8 +128,8 @@ func (w *watch) refresh() {
 	if ejected {
 		engine.AtFirst(&w.back, w.ejector.Until())
 	}
-	from.balancer.Set(w.peer.index, policy.Ejected, ejected)
-	from.balancer.Set(w.peer.index, policy.Unhealthy, w.checker.Down)
+	from.balancer.Set(w.peer.index(), policy.Ejected, ejected)
+	from.balancer.Set(w.peer.index(), policy.Unhealthy, w.checker.Down)
 	if ejected && !w.isEjected {
 		from.ejected++
 	} else if !ejected && w.isEjected {
@@ -199,11 +199,11 @@ func (probe *watchProbe) Fire() {
 	}
 	rules := l.settings.Health
 	w.probed = l.w.now()
-	if _, target := l.locate(w.peer.index); target.unlisted || !from.instance.serving() {
+	if _, target := l.locate(w.peer.index()); target.unlisted || !from.instance.serving() {
 		l.w.engine.After(&w.next, rules.Interval)
 		return
 	}
-	w.probe = from.instance.caller(l.probes).newProbe(w, w.peer.index, rules.Op, rules.ConnectOnly)
+	w.probe = from.instance.caller(l.probes).newProbe(w, w.peer.index(), rules.Op, rules.ConnectOnly)
 	w.probe.start()
 }
 

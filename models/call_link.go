@@ -1,6 +1,7 @@
 package models
 
 import (
+	"math"
 	"sort"
 
 	"github.com/pileup-sim/pileup/models/internal/policy"
@@ -70,7 +71,7 @@ type route struct {
 	first       int
 	rtt         sim.Time
 	eject       *spec.Eject
-	perInstance int
+	perInstance int32
 }
 
 type abandon uint8
@@ -151,7 +152,7 @@ func (l *link) newRoute(target spec.Target, first int) *route {
 		r.there, r.back = l.w.engine.List(r.rtt-r.rtt/2), l.w.engine.List(r.rtt/2)
 	}
 	if target.PerInstance != nil {
-		r.perInstance = int(*target.PerInstance)
+		r.perInstance = int32(min(*target.PerInstance, math.MaxInt32))
 	}
 	if l.declared.Eject != nil {
 		rules := *l.declared.Eject

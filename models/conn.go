@@ -18,13 +18,12 @@ type conn struct {
 	idleAtServer sim.Timer
 	// ticket is its place in the backlog, among the connections of an instance that can die, or among those who wait for a lookup.
 	ticket resource.Ticket[*conn]
-	_      [24]byte // fills its last cache line
+	_      [32]byte // fills its last cache line
 }
 
 // connSetup and connUse are cleared for each new connection.
 type connSetup struct {
 	serial   int64
-	cohort   cohort
 	route    *route
 	lookup   *lookup
 	lease    *lease
@@ -36,6 +35,7 @@ type connSetup struct {
 	address   uint32
 	// process is the number, from 1, of the server's process that has accepted it.
 	process uint8
+	cohort  cohort
 	failure spec.Cause
 	// openedByPool is set if the pool opened it by itself, and handshakeDone once the server has paid for it.
 	openedByPool, handshakeDone bool
@@ -84,7 +84,11 @@ func prepareConn(c *conn) {
 func (c *caller) dial(index int, p *peer, asker *call) *conn {
 	l := c.link
 	opened := l.w.conns.Get()
-	opened.connSetup, opened.connUse = connSetup{cohort: l.w.cohortNow(), openedByPool: asker == nil}, connUse{phase: connNew, caller: c, peer: p}
+	// Literals would be built on the stack and copied, which stalls until all earlier stores are done.
+	opened.connSetup = connSetup{}
+	opened.connUse = connUse{}
+	opened.phase, opened.caller, opened.peer = connNew, c, p
+	opened.cohort, opened.openedByPool = l.w.cohortNow(), asker == nil
 	l.origin.dialed++
 	opened.serial = l.origin.dialed
 	opened.route, opened.instance = l.locate(index)

@@ -40,14 +40,14 @@ func (c *caller) channelTo(p *peer) *channel {
 	ch.timer.Handler, p.channel = ch, ch
 	c.channels.lost = append(c.channels.lost, ch)
 	c.channels.trying++
-	c.balancer.Set(p.index, policy.Disconnected, l.settings.Reconnect.Skip)
+	c.balancer.Set(p.index(), policy.Disconnected, l.settings.Reconnect.Skip)
 	return ch
 }
 
 // connClosed hears of the end of a pooled connection, before its attempts do.
 func (c *caller) connClosed(closed *conn) {
 	p, rules := closed.peer, c.link.settings.Reconnect
-	c.balancer.Release(p.index)
+	c.balancer.Release(p.index())
 	if p.channel != nil && p.channel.dial == closed {
 		p.channel.dial = nil
 	}
@@ -93,7 +93,7 @@ func (ch *channel) Fire() {
 	switch {
 	case from.instance.postpones(&ch.timer):
 	case from.instance.serving() && from.pool.HasRoom(&p.Peer):
-		ch.dial = from.dial(p.index, p, nil)
+		ch.dial = from.dial(p.index(), p, nil)
 		ch.dial.openedByChannel = true
 	default:
 		ch.end()
@@ -105,7 +105,7 @@ func (c *caller) connOpened(opened *conn) {
 	p := opened.peer
 	opened.watchSilence(0)
 	if p.channel != nil {
-		c.balancer.Hold(p.index)
+		c.balancer.Hold(p.index())
 		p.channel.end()
 	}
 	if c.link.settings.Balance == spec.PickFirst {
@@ -126,7 +126,7 @@ func (ch *channel) end() {
 	last := all.lost[len(all.lost)-1]
 	all.lost[ch.slot], last.slot = last, ch.slot
 	all.lost, ch.peer.channel = all.lost[:len(all.lost)-1], nil
-	from.balancer.Set(ch.peer.index, policy.Disconnected, false)
+	from.balancer.Set(ch.peer.index(), policy.Disconnected, false)
 	from.wakeChannelWaiters()
 }
 
@@ -163,7 +163,7 @@ func (a *attempt) passChannels(index int) (int, bool) {
 	case rules.Meanwhile == spec.MeanwhileFail:
 		a.refuse(spec.NoInstance)
 	case index == policy.None:
-		return all.lost[a.link.choices.IntN(len(all.lost))].peer.index, true
+		return all.lost[a.link.choices.IntN(len(all.lost))].peer.index(), true
 	default:
 		return index, true
 	}

@@ -40,7 +40,7 @@ func (a *attempt) borrowSlow(p *peer) {
 // accept takes on a connection that has been borrowed for the attempt.
 func (a *attempt) accept(c *conn) {
 	switch {
-	case a.index == policy.None && !a.assignTo(c.peer.index):
+	case a.index == policy.None && !a.assignTo(c.peer.index()):
 		c.giveBack()
 	case c.mayDropPackets && c.checkIsLost():
 		a.attachConn(c)
@@ -139,7 +139,7 @@ func (c *caller) dialIfRoom(p *peer, asker *call) *conn {
 			return nil
 		}
 	}
-	return c.dial(p.index, p, asker)
+	return c.dial(p.index(), p, asker)
 }
 
 // giveBack takes one user off a pooled connection.
@@ -164,7 +164,7 @@ func (c *conn) giveBack() {
 
 func (c *caller) noteFullness(p *peer) {
 	if c.link.settings.Pool.PreferFree {
-		c.balancer.Set(p.index, policy.Full, c.pool.Full(&p.Peer))
+		c.balancer.Set(p.index(), policy.Full, c.pool.Full(&p.Peer))
 	}
 }
 
@@ -208,7 +208,7 @@ func (c *caller) serveLine(freed *peer) bool {
 			return true
 		}
 		return c.serve(a, p)
-	case c.balancer.Reasons(freed.index) == 0:
+	case c.balancer.Reasons(freed.index()) == 0:
 		return c.serve(a, freed)
 	}
 	index := c.balancer.Pick(a.key(), c.link.choices)
@@ -231,7 +231,10 @@ func (a *attempt) join(c *conn) {
 	a.attachConn(c)
 	switch {
 	case c.phase != connOpen:
-		a.stage, a.since = attemptConnecting, a.link.w.now()
+		a.stage = attemptConnecting
+		if a.uses.has(traced) {
+			a.since = a.link.w.now()
+		}
 	case a.woken:
 		a.stage = attemptConnected
 		a.link.w.engine.Soon(&a.next)

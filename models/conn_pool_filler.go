@@ -25,10 +25,10 @@ func (c *caller) startFiller() {
 		if p == nil || c.link.w.stopped != nil || !c.link.w.hasMemoryFor(c.link.owner, 1) {
 			break
 		}
-		if _, in := c.link.locate(p.index); in.connections >= int(in.node.settings.Connections.Max) {
+		if _, in := c.link.locate(p.index()); in.connections >= int(in.node.settings.Connections.Max) {
 			break
 		}
-		opened := c.dial(p.index, p, nil)
+		opened := c.dial(p.index(), p, nil)
 		c.link.w.engine.Stop(&opened.timer)
 		opened.handshakeDone, opened.address = true, opened.instance.address
 		opened.instance.accept(opened)
@@ -98,7 +98,7 @@ func (f *filler) Fire() {
 	}
 	if p := f.choose(); p != nil {
 		f.dialing = true
-		f.caller.dial(p.index, p, nil)
+		f.caller.dial(p.index(), p, nil)
 	}
 }
 

@@ -9,13 +9,12 @@ import (
 
 // condition is what faults and its lifecycle have made of an instance.
 type condition struct {
-	slow                   float64
 	hung, down, blackholed bool
 	// stopped is set while it has no process, and starting from when it has one again until that has booted.
 	stopped, starting bool
-	address           uint32
-	// faults are those now on.
-	faults []*fault
+	// closing is set once a deploy has it refuse connections.
+	closing bool
+	address uint32
 }
 
 func (in *instance) serving() bool { return !in.down && !in.absent }

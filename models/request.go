@@ -6,7 +6,7 @@ import (
 )
 
 // cohort says where a request and all that it causes are counted.
-type cohort uint
+type cohort uint8
 
 const (
 	measured   cohort = iota // in totals and series

@@ -67,11 +67,14 @@ type instance struct {
 	// queuedJobs counts the waiters in the queue that are jobs.
 	queuedJobs int32
 	instanceFlags
+	condition
 	queue line
 	// recent holds some of callers, each in the place that its link's slot gives.
 	recent [recentCallers]*caller
-	condition
 	lifecycle
+	slow float64
+	// faults are those now on.
+	faults []*fault
 
 	index int
 	// callers holds the instance's state for each of its node's links, made on first use.
@@ -283,7 +286,7 @@ func (in *instance) number() int {
 // newProcess returns an instance that only makes calls.
 func (n *node) newProcess(index int) *instance {
 	reserve[instance](n.w, n, 1)
-	return &instance{node: n, index: index, recent: noCallers, instanceFlags: instanceFlags{plainWork: true}, condition: condition{slow: 1}}
+	return &instance{node: n, index: index, recent: noCallers, instanceFlags: instanceFlags{plainWork: true}, slow: 1}
 }
 
 func (n *node) reactionTo(how abandon) reaction {

@@ -22,8 +22,8 @@ type lifecycle struct {
 	unready bool
 	// unlisted is set while callers leave it out, and willBeUnlisted once they are being told to.
 	unlisted, willBeUnlisted bool
-	// outdated is set if a deploy is to replace it, draining from when it is taken away until it exits, and closing once it refuses connections.
-	outdated, draining, closing bool
+	// outdated is set if a deploy is to replace it, and draining from when it is taken away until it exits.
+	outdated, draining bool
 	// epoch counts the times that it was added or taken away, which cancel what was planned for it.
 	epoch uint32
 

@@ -29,6 +29,7 @@ type Balancer struct {
 	whole    int32
 	strategy strategy
 	ignored  Reason
+	onlyFull int
 	// first is the state of a lone group, which is then close at hand.
 	first  [1]groupState
 	layout *Layout
@@ -39,7 +40,6 @@ type Balancer struct {
 	// reasons and excluded, a bit for each instance, are nil until one is needed.
 	reasons  []Reason
 	excluded []uint64
-	onlyFull int
 	// held is the instance that a layout that stays has chosen, or None.
 	held int
 	// unfit counts the primaries and the backups that are out, for a layout that spills early.

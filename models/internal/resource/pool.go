@@ -34,7 +34,9 @@ type Pool[C any] struct {
 // Peer is the part of a pool that leads to one instance.
 type Peer[C any] struct {
 	// Cap, if not 0, stands in place of the limits' PerPeer.
-	Cap             int
+	Cap int32
+	// Index is the instance's number, for the pool's owner.
+	Index           int32
 	open, idleCount int32
 	// available holds the connections that can take a user, the best one last.
 	available Chain[*Pooled[C]]
@@ -62,7 +64,7 @@ func (p *Pool[C]) Open() int { return int(p.open) }
 
 // AtCap reports whether the peer may have no more connections.
 func (p *Pool[C]) AtCap(peer *Peer[C]) bool {
-	return int(peer.open) >= cmp.Or(peer.Cap, p.Limits.PerPeer)
+	return int(peer.open) >= cmp.Or(int(peer.Cap), p.Limits.PerPeer)
 }
 
 // Full reports whether the peer can take no user until one of its own leaves.

@@ -45,7 +45,7 @@ func (b *books) compare(t *testing.T, pool *resource.Pool[*connection], peer *re
 	available := b.where(func(c *connection) bool { return c.peer == index && !c.retired && c.users < b.limits.Multiplex })
 	idle := b.where(func(c *connection) bool { return !c.retired && c.users == 0 })
 	ownIdle := b.where(func(c *connection) bool { return c.peer == index && slices.Contains(idle, c) })
-	atCap := len(own) >= cmp.Or(peer.Cap, b.limits.PerPeer)
+	atCap := len(own) >= cmp.Or(int(peer.Cap), b.limits.PerPeer)
 	room := !atCap && len(b.all) < b.limits.Size
 	inTurn, best := ends(available)
 	if b.limits.Spread {
