@@ -127,10 +127,18 @@ func (c *caller) peer(index int) *peer {
 	return c.findPeer(index)
 }
 
-//go:noinline
-func (c *caller) findPeer(index int) *peer {
+// knownPeer is nil for a peer that has not been made.
+func (c *caller) knownPeer(index int) *peer {
 	if page := index / peersPerPage; page < len(c.pages) && c.pages[page] != nil {
 		return &c.pages[page][index%peersPerPage]
+	}
+	return nil
+}
+
+//go:noinline
+func (c *caller) findPeer(index int) *peer {
+	if p := c.knownPeer(index); p != nil {
+		return p
 	}
 	l := c.link
 	if c.pages == nil {

@@ -1,6 +1,8 @@
 package models
 
 import (
+	"slices"
+
 	"github.com/pileup-sim/pileup/models/result"
 	"github.com/pileup-sim/pileup/models/spec"
 	"github.com/pileup-sim/pileup/sim"
@@ -29,6 +31,9 @@ type client struct {
 	processes, spare []*instance
 	shares, keys     *sim.Stream
 	zipf             sim.Zipf
+	// drawn[taken:] are the processes of the next requests, where those have been drawn ahead.
+	drawn []int
+	taken int
 }
 
 func newClient(n *node) *client {
@@ -59,6 +64,8 @@ func (c *client) start() {
 	c.marksRequests = w.usesKeys || w.ledgersForAll || !c.settings.Idempotent || w.tracer != nil || c.processPerRequest()
 	if len(c.processes) == 1 {
 		c.only = c.processAt(0)
+	} else if !c.processPerRequest() {
+		w.ahead.clients = append(w.ahead.clients, c)
 	}
 	c.notifiesEnd = w.tracer != nil || c.settings.Users > 0 || c.settings.Mix != nil
 	c.node.record.Mix = make([]result.MixTally, len(c.settings.Mix))
@@ -163,6 +170,10 @@ func (c *client) drawKey() uint32 {
 
 // process returns the instance that makes the next request.
 func (c *client) process() *instance {
+	if c.taken < len(c.drawn) {
+		c.taken++
+		return c.processAt(c.drawn[c.taken-1])
+	}
 	if !c.processPerRequest() {
 		return c.processAt(c.shares.IntN(len(c.processes)))
 	}
@@ -172,6 +183,16 @@ func (c *client) process() *instance {
 		return in
 	}
 	return c.node.newProcess(0)
+}
+
+// drawAhead draws the processes of so many requests, and returns those that it had not drawn before.
+func (c *client) drawAhead(requests int) []int {
+	c.drawn, c.taken = slices.Delete(c.drawn, 0, c.taken), 0
+	known := len(c.drawn)
+	for len(c.drawn) < requests {
+		c.drawn = append(c.drawn, c.shares.IntN(len(c.processes)))
+	}
+	return c.drawn[known:]
 }
 
 func (c *client) processAt(index int) *instance {

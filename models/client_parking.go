@@ -57,7 +57,7 @@ func (p *parkedStall) Fire() { (*parked)(p).wakeInLine().stageTimer.Handler.Fire
 
 // parkWaiters parks all that it can, whenever the requests that are not parked have doubled. It runs between events.
 func (w *world) parkWaiters() {
-	if w.jobs.InUse() < w.parkAt && !w.options.parkEagerly {
+	if w.jobs.InUse() < w.parkAt && !w.options.asIfLarge {
 		return
 	}
 	for j := range w.jobs.All {

@@ -26,7 +26,7 @@ func TestParkingChangesNothing(t *testing.T) {
 				t.Fatal(err)
 			}
 			want := summary(mustRun(t, variant.Scenario, models.Options{}))
-			if got := summary(mustRun(t, variant.Scenario, models.ParkingEagerly(models.Options{}))); got != want {
+			if got := summary(mustRun(t, variant.Scenario, models.AsIfLarge(models.Options{}))); got != want {
 				t.Errorf("seed %d with %s differs", seed, settings)
 			}
 		}

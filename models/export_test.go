@@ -7,6 +7,7 @@ import (
 
 	"github.com/pileup-sim/pileup/models/result"
 	"github.com/pileup-sim/pileup/models/spec"
+	"github.com/pileup-sim/pileup/sim"
 )
 
 // RunPoisoned is Run with every freed record wiped and never reused, so that a
@@ -17,6 +18,7 @@ func RunPoisoned(scenario *spec.Scenario, options Options) (*result.Run, error) 
 	w.jobs.Poison, w.leafJobs.Poison, w.tasks.Poison, w.calls.Poison, w.attempts.Poison, w.conns.Poison = true, true, true, true, true, true
 	w.leases.Poison, w.ledgers.Poison, w.lookups.Poison, w.fills.Poison, w.messages.Poison = true, true, true, true, true
 	w.locks.Poison = true
+	w.ahead.span = 50 * sim.Millisecond // a small run has too few events to find it
 	run, err := w.simulate(context.Background())
 	if err != nil || w.open() > 0 {
 		return run, err
@@ -117,8 +119,8 @@ func OnGeneralPath(options Options) Options {
 	return options
 }
 
-// ParkingEagerly returns the options with every waiter parked that can be, at each interval.
-func ParkingEagerly(options Options) Options {
-	options.parkEagerly = true
+// AsIfLarge returns the options with a look ahead, and every waiter parked that can be, at each interval.
+func AsIfLarge(options Options) Options {
+	options.asIfLarge = true
 	return options
 }

@@ -10,8 +10,6 @@ import (
 // condition is what faults and its lifecycle have made of an instance.
 type condition struct {
 	hung, down, blackholed bool
-	// stopped is set while it has no process, and starting from when it has one again until that has booted.
-	stopped, starting bool
 	// closing is set once a deploy has it refuse connections.
 	closing bool
 	address uint32

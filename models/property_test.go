@@ -66,7 +66,7 @@ func checkProperties(scenario *spec.Scenario) (err error) {
 			err = fmt.Errorf("%v\n%s", crash, debug.Stack())
 		}
 	}()
-	poisoned, err := models.RunPoisoned(scenario, models.Options{})
+	poisoned, err := models.RunPoisoned(scenario, models.AsIfLarge(models.Options{}))
 	if err != nil {
 		return err
 	}
@@ -75,7 +75,7 @@ func checkProperties(scenario *spec.Scenario) (err error) {
 		return err
 	}
 	if summary(poisoned) != summary(detailed) {
-		return errors.New("a detailed run on reused records, in the workspace of other scenarios, differs from a plain one on fresh records")
+		return errors.New("a detailed run on reused records, in the workspace of other scenarios, differs from a plain one on fresh records that parks and looks ahead")
 	}
 	return cmp.Or(models.FindStall(scenario), checkTrace(scenario, detailed))
 }

@@ -71,6 +71,7 @@ type world struct {
 	recorder
 	runLimits
 	tracer *tracer
+	ahead  lookahead
 	// postponed counts the timers that hung instances have put off.
 	postponed sim.Time
 }
@@ -106,7 +107,7 @@ func (w *world) simulate(ctx context.Context) (*result.Run, error) {
 	w.startCourse()
 	w.start()
 	for w.now() < w.scenario.Duration {
-		for next := w.nextCut(); !w.engine.Run(next, eventsPerCheck); {
+		for next := w.nextCut(); !w.runEvents(next); {
 			if err := w.checkProgress(ctx); err != nil {
 				return nil, err
 			}

@@ -28,8 +28,8 @@ type Options struct {
 
 	// forceGeneral takes every request off the short cuts in flags.go, so that tests can compare the two.
 	forceGeneral bool
-	// parkEagerly parks waiters however few they are, also for tests.
-	parkEagerly bool
+	// asIfLarge parks waiters however few they are, and looks ahead, also for tests.
+	asIfLarge bool
 }
 
 // Limits stop a runaway. A zero field means its default.

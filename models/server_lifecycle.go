@@ -14,6 +14,8 @@ type lifecycle struct {
 	absent bool
 	// killed is set while it has no process: until a restart or, after a deploy, until it is added again.
 	killed bool
+	// stopped is set while it has no process for that or a fault, and starting from when it has one again until that has booted.
+	stopped, starting bool
 	// restarting is set while it is killed and will be started again. booting and cold are what the gauges of those names count it as.
 	restarting, booting, cold bool
 	// crashing is set if it is about to be killed for its backlog.

@@ -138,3 +138,15 @@ func (h *heap[T]) keep(test func(entry[T]) bool) {
 	}
 	h.trim()
 }
+
+// fillFrom appends, up to the slice's capacity, what lies below an entry and has a key before end.
+func (h *heap[T]) fillFrom(parent uint, end int64, found []T) []T {
+	if parent < uint(len(h.groups)) {
+		for child, e := range &h.groups[parent] {
+			if e.key < end && len(found) < cap(found) {
+				found = h.fillFrom(arity*parent+uint(child)+1, end, append(found, e.of))
+			}
+		}
+	}
+	return found
+}

@@ -223,6 +223,18 @@ func (b *Balancer) Pick(key uint32, random *sim.Stream) int {
 	return b.pickAny(key, random)
 }
 
+// Likely returns what Pick would, where that needs neither a key nor a draw, or else None. It chooses nothing.
+func (b *Balancer) Likely() int {
+	switch lone := &b.first[0]; {
+	case b.whole == 0:
+	case b.strategy == leastBusy && b.whole > 1:
+		return lone.levels.least()
+	case b.strategy == roundRobin || b.strategy == ordered || b.whole == 1:
+		return lone.cursor
+	}
+	return None
+}
+
 //go:noinline
 func (b *Balancer) pickAny(key uint32, random *sim.Stream) int {
 	if b.layout.size == 1 {

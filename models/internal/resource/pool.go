@@ -92,6 +92,17 @@ func (p *Pool[C]) Find(peer *Peer[C]) *Pooled[C] {
 	return peer.available.First().Owner
 }
 
+// Likely guesses, and changes nothing, which connection the next user of the peer gets or has closed. It may be nil.
+func (p *Pool[C]) Likely(peer *Peer[C]) *Pooled[C] {
+	switch {
+	case !peer.available.Empty():
+		return peer.available.Last().Owner
+	case p.ordered && !p.byAge.Empty():
+		return p.byAge.First().Owner
+	}
+	return nil
+}
+
 // OldestIdle returns the connection that has gone unused the longest, or nil.
 func (p *Pool[C]) OldestIdle() *Pooled[C] { return p.idleEnd((*Chain[*Pooled[C]]).First) }
 
