@@ -110,8 +110,7 @@ func (c *call) start() {
 		l.meter.count(c.cohort(), result.Calls)
 	}
 	if c.uses.plain() {
-		c.lead.joinCall()
-		c.lead.deliver()
+		c.lead.startPlain(c)
 		return
 	}
 	if c.uses.has(limitsRetries) {

@@ -98,19 +98,24 @@ func (w *world) newAttempt(c *call) *attempt {
 	return a
 }
 
-func (a *attempt) joinCall() {
-	c := a.call
+func (a *attempt) joinCall(c *call) {
 	c.running++
 	a.traits, a.uses = c.traits, c.uses
 }
 
+// startPlain is start for an attempt that has nothing to pass but a free choice of instance.
+func (a *attempt) startPlain(c *call) {
+	a.joinCall(c)
+	a.sendPlain(c)
+}
+
 // start takes the attempt through all that comes before its request, as far as it can at once.
 func (a *attempt) start() {
-	a.joinCall()
-	if a.uses.plain() {
-		a.deliver()
+	if a.call.uses.plain() {
+		a.startPlain(a.call)
 		return
 	}
+	a.joinCall(a.call)
 	l := a.call.link
 	a.stage, a.sent, a.midAnswer, a.began, a.index = attemptStarting, false, false, l.w.now(), policy.None
 	a.link, a.caller = l, a.call.caller

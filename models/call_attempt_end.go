@@ -80,7 +80,7 @@ func (a *attempt) fail(reply answer, how abandon) {
 	a.release(cause, how)
 	if pause == 0 {
 		a.traits = c.countRetry()
-		a.deliver()
+		a.sendPlain(c)
 		return
 	}
 	c.running--

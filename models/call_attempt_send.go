@@ -19,7 +19,7 @@ func (a *attempt) send() {
 		timeout.Add(&a.stageTimer)
 	}
 	if !a.uses.has(usesConn) {
-		a.deliver()
+		a.deliver(a.link, a.instance, a.traits)
 		return
 	}
 	a.markSent()
@@ -61,28 +61,29 @@ func (a *attempt) prepareSend() bool {
 	return true
 }
 
-// deliver hands the request to the callee, over a connection that needs no record.
-// An attempt that has nothing to pass but a free choice of instance begins here.
-func (a *attempt) deliver() {
-	t, l, in := a.traits, a.call.link, a.instance
-	w, counts := l.w, l.meter.tally(t.cohort())
-	if a.uses.plain() {
-		in = l.first
-		if a.uses.has(balances) {
-			in = l.instance(a.call.caller.balancer.Pick(0, l.choices))
-		}
-		a.link, a.instance, a.began = l, in, w.now()
-		counts[result.Attempts]++
-		if l.attemptTimeout != nil {
-			l.attemptTimeout.Add(&a.limit)
-		}
-		if l.readTimeout != nil {
-			a.startReading()
-		}
+// sendPlain chooses the instance for a plain attempt, starts its timeouts and delivers it.
+func (a *attempt) sendPlain(c *call) {
+	t, l := a.traits, c.link
+	in := l.first
+	if a.uses.has(balances) {
+		in = l.instance(c.caller.balancer.Pick(0, l.choices))
 	}
-	n := in.node
+	a.link, a.instance, a.began = l, in, l.w.now()
+	l.meter.count(t.cohort(), result.Attempts)
+	if l.attemptTimeout != nil {
+		l.attemptTimeout.Add(&a.limit)
+	}
+	if l.readTimeout != nil {
+		a.startReading()
+	}
+	a.deliver(l, in, t)
+}
+
+// deliver hands the request to the callee, over a connection that needs no record.
+func (a *attempt) deliver(l *link, in *instance, t traits) {
+	w, n := l.w, in.node
 	in.takeSlot()
-	counts[result.ConnectionsOpened]++
+	l.meter.count(t.cohort(), result.ConnectionsOpened)
 	w.enter(t)
 	a.sent, a.midAnswer = true, false
 	if in.busy < n.workers || a.uses.has(needsJob) || !n.plainQueue || in.arrivalsMayFail || in.queue.Len() >= n.queueSize {

@@ -10,6 +10,7 @@ import (
 
 // client is the part of a node that makes load.
 type client struct {
+	w       *world
 	node    *node
 	traits  traits
 	started uint64
@@ -38,7 +39,7 @@ type client struct {
 
 func newClient(n *node) *client {
 	w, settings, path := n.w, n.declared.Client, n.declared.Path()
-	c := &client{node: n, settings: settings, shares: w.stream(path, "instances"), keys: w.stream(path, "keys")}
+	c := &client{w: w, node: n, settings: settings, shares: w.stream(path, "instances"), keys: w.stream(path, "keys")}
 	c.timer.Handler = c
 	c.traits = w.op(settings.Op) | w.rank(settings.Priority)
 	if !settings.Idempotent {
@@ -60,7 +61,7 @@ func newClient(n *node) *client {
 func (c *client) processPerRequest() bool { return c.settings.Instances == spec.Unlimited }
 
 func (c *client) start() {
-	w := c.node.w
+	w := c.w
 	c.marksRequests = w.usesKeys || w.ledgersForAll || !c.settings.Idempotent || w.tracer != nil || c.processPerRequest()
 	if len(c.processes) == 1 {
 		c.only = c.processAt(0)
@@ -81,9 +82,9 @@ func (c *client) start() {
 
 // Fire starts an open-loop or scripted request.
 func (c *client) Fire() {
-	engine := &c.node.w.engine
+	engine := &c.w.engine
 	engine.AtOften(&c.timer, max(c.arrivals.Next(), engine.Now()))
-	c.request().root.run(c.node.routine)
+	c.request()
 }
 
 // thinker is a closed-loop user between two requests.
@@ -94,7 +95,7 @@ type thinker struct {
 
 // think returns the time of the user's next request.
 func (c *client) think() sim.Time {
-	w := c.node.w
+	w := c.w
 	at := w.now()
 	if c.thinking != nil {
 		at += c.thinking.Next()
@@ -110,18 +111,17 @@ func (c *client) think() sim.Time {
 // Fire starts the user's request.
 func (t *thinker) Fire() {
 	c := t.client
-	c.node.w.thinkers.Put(t)
-	c.request().root.run(c.node.routine)
+	c.w.thinkers.Put(t)
+	c.request()
 }
 
-// request counts a new request, and returns its job.
-func (c *client) request() *job {
+// request counts a new request, and starts it.
+func (c *client) request() {
 	in := c.only
 	if in == nil {
 		in = c.process()
 	}
-	n := c.node
-	w := n.w
+	w, n := c.w, c.node
 	j := n.jobs.Get().at(in)
 	now, t := w.now(), c.traits|traits(w.period)|w.epoch
 	j.phase, j.traits, j.arrived = jobRunning, t, now
@@ -133,12 +133,12 @@ func (c *client) request() *job {
 	if c.marksRequests {
 		c.mark(j)
 	}
-	return j
+	j.root.runFor(j, n.routine)
 }
 
 // mark gives a request what only some runs need: a process, a key, a ledger and a span.
 func (c *client) mark(j *job) {
-	w := c.node.w
+	w := c.w
 	j.id = c.started
 	if c.processPerRequest() {
 		j.flags |= ownsProcess
@@ -204,9 +204,8 @@ func (c *client) processAt(index int) *instance {
 
 // requestEnded accounts for a request and, in a closed loop, sets its user thinking.
 func (c *client) requestEnded(j *job, cause spec.Cause) {
-	n := c.node
-	now := n.w.now()
-	n.gauges[result.InProgress].down(now)
+	now := j.w.now()
+	j.node.gauges[result.InProgress].down(now)
 	c.outcomes.end(j.stamp, j.cohort(), now-j.arrived, j.reply|answer(cause))
 	if c.notifiesEnd {
 		c.notifyEnd(j, cause)
@@ -215,7 +214,7 @@ func (c *client) requestEnded(j *job, cause spec.Cause) {
 }
 
 func (c *client) notifyEnd(j *job, cause spec.Cause) {
-	if tracer := c.node.w.tracer; tracer != nil {
+	if tracer := c.w.tracer; tracer != nil {
 		tracer.requestEnded(j, cause.String())
 	}
 	c.countInMix(j, cause)
@@ -223,7 +222,7 @@ func (c *client) notifyEnd(j *job, cause spec.Cause) {
 		return
 	}
 	next := c.think()
-	if c.outcomes.isGood(c.node.w.now()-j.arrived, j.reply|answer(cause)) {
+	if c.outcomes.isGood(c.w.now()-j.arrived, j.reply|answer(cause)) {
 		c.users.served(j.arrived, next)
 	}
 }
@@ -233,7 +232,7 @@ func (c *client) countInMix(j *job, cause spec.Cause) {
 	if c.settings.Mix == nil || j.cohort() != measured {
 		return
 	}
-	tally, latency := &c.node.record.Mix[j.root.stage], c.node.w.now()-j.arrived
+	tally, latency := &c.node.record.Mix[j.root.stage], c.w.now()-j.arrived
 	tally.Requests++
 	if cause == spec.OK {
 		tally.Succeeded++

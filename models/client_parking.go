@@ -74,13 +74,13 @@ func (j *job) canPark() bool {
 	if j.phase != jobRunning || j.node.client == nil || j.flags != 0 || t.phase != taskCalling || t.step.action != doCall {
 		return false
 	}
-	c, a, now := t.call, t.call.lead, j.node.w.now()
+	c, a, now := t.call, t.call.lead, j.w.now()
 	return c.uses&^parkable == 0 && c.repeats == 0 && (a.stage == attemptQueued || a.stage == attemptWaiting) &&
 		!a.limit.DueBy(now) && !a.stageTimer.DueBy(now)
 }
 
 func (j *job) park() {
-	w, c := j.node.w, j.root.call
+	w, c := j.w, j.root.call
 	a, p := c.lead, w.parked.Get()
 	p.step, p.traits, p.reply, p.arrived, p.stamp, p.id = j.root.step, j.traits, j.reply, j.arrived, j.stamp, j.id
 	p.caller, p.uses, p.callTraits, p.attempts, p.began = c.caller, c.uses, c.traits, c.loops[0].attempts, c.began

@@ -38,15 +38,21 @@ func (in *intensity) advance(masses *[sim.Batch]float64, times *[sim.Batch]sim.T
 	used := in.used
 	for i := 0; i < sim.Batch; i++ {
 		if in.slope == 0 {
-			// With no call in it, this loop stays in registers.
-			for ; i < sim.Batch-1 && used+masses[i] < in.mass; i++ {
-				used += masses[i]
-				times[i] = in.level(used)
-			}
+			i, used = in.advanceLevel(i, used, masses, times)
 		}
 		times[i], used = in.reach(used + masses[i])
 	}
 	in.used = used
+}
+
+// advanceLevel sets the times from first on that lie in the piece in hand, which has no slope, all but the batch's last.
+func (in *intensity) advanceLevel(first int, used float64, masses *[sim.Batch]float64, times *[sim.Batch]sim.Time) (int, float64) {
+	from, gap, mass, i := in.from, in.gap, in.mass, uint(first)
+	for set := times[:]; i < sim.Batch-1 && used+masses[i] < mass; i++ {
+		used += masses[i]
+		set[i] = from + sim.FromNanoseconds(used*gap)
+	}
+	return int(i), used
 }
 
 // reach returns the time at which so much mass has passed from the start of the piece in hand, and how much of that lies in its own piece.

@@ -119,8 +119,8 @@ func (c *conn) reset() {
 		// What the server has not read meets the closed end as if it had just arrived.
 		if j.phase == jobUnread {
 			j.phase = jobInFlight
-			j.node.w.engine.Stop(&j.root.timer)
-			j.node.w.engine.Soon(&j.root.timer)
+			j.w.engine.Stop(&j.root.timer)
+			j.w.engine.Soon(&j.root.timer)
 		}
 	}
 	if c.unreachable() {

@@ -15,7 +15,7 @@ const (
 
 // resend has the request, or its answer, sent again after a black hole has taken it. It was first sent at j.arrived.
 func (j *job) resend() {
-	w := j.node.w
+	w := j.w
 	age := w.now() - j.arrived
 	j.flags |= awaitsResend
 	switch {
@@ -45,7 +45,7 @@ func (j *job) respond(cause spec.Cause) {
 		return
 	}
 	if !j.has(awaitsResend) {
-		j.arrived, j.reply = j.node.w.now(), j.reply.with(cause)
+		j.arrived, j.reply = j.w.now(), j.reply.with(cause)
 	}
 	j.resend()
 }

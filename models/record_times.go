@@ -17,9 +17,9 @@ type timeCounter struct {
 }
 
 func (c *timeCounter) add(length sim.Time) {
-	c.batch[c.held%sim.Batch] = length
-	c.held++
-	if c.held == sim.Batch {
+	held := c.held
+	c.batch[held%sim.Batch], c.held = length, held+1
+	if held == sim.Batch-1 {
 		c.histogram()
 	}
 }

@@ -68,7 +68,7 @@ func newWorld(scenario *spec.Scenario, options Options) *world {
 }
 
 func (w *world) prepareRecords() {
-	w.jobs.Prepare, w.leafJobs.Prepare, w.tasks.Prepare, w.calls.Prepare = prepareJob, prepareJob, prepareTask, w.prepareCall
+	w.jobs.Prepare, w.leafJobs.Prepare, w.tasks.Prepare, w.calls.Prepare = w.prepareJob, w.prepareJob, prepareTask, w.prepareCall
 	w.attempts.Prepare, w.conns.Prepare, w.parked.Prepare = prepareAttempt, prepareConn, prepareParked
 	w.parkAt = parkFrom
 	w.lookups.Prepare = func(q *lookup) { q.query = w.newCall(q) }

@@ -58,10 +58,10 @@ func (j *job) ownLedger() *ledger {
 func (t *task) handleMessage() {
 	j := t.job
 	e := &j.ledger.batch[t.stage]
-	own := j.node.w.opBits | rankBits | keyBits | nonIdempotent
+	own := j.w.opBits | rankBits | keyBits | nonIdempotent
 	j.traits, j.id = j.traits&^own|e.traits&own, e.id
 	if j.span != 0 {
-		j.node.w.tracer.messageBegan(j, e.span != 0)
+		j.w.tracer.messageBegan(j, e.span != 0)
 	}
 	t.spawn(j.node.routineFor(j.op()), 0)
 }

@@ -101,14 +101,14 @@ func (t *task) lookupEnded(s *step, reply answer) {
 
 // miss runs the miss steps, or waits for another task that is running them.
 func (t *task) miss(number int32) {
-	at := t.job.node.w.caches[number-1]
+	at := t.job.w.caches[number-1]
 	c := at.node.cache
 	key := fillKey{at, c.fold(t.job.key())}
 	if c.settings.Coalesce {
 		t.fill = c.filling[key]
 		if t.fill != nil {
 			t.phase = taskFollowing
-			t.fill.followers.Push(t.placeInLine())
+			t.fill.followers.Push(&t.ownPlaces().inLine)
 			return
 		}
 	}

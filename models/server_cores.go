@@ -44,17 +44,15 @@ func newCores(in *instance) *cores {
 }
 
 func (c *cores) add(t *task, length sim.Time) {
-	if t.work == nil {
-		t.work = &resource.Work[*task]{Owner: t}
-	}
+	work := &t.ownPlaces().work
 	t.phase, t.mark = taskComputing, c.node.w.now()
 	if c.shared.Full() {
 		length = length.Plus(c.overheadOf(t.step, length))
 	}
 	if c.standsInLine(t) {
-		c.shared.Enqueue(t.work, length)
+		c.shared.Enqueue(work, length)
 	} else {
-		c.shared.Add(t.mark, t.work, length)
+		c.shared.Add(t.mark, work, length)
 	}
 	t.job.hasComputed = true
 	c.reschedule()
@@ -82,7 +80,7 @@ func (c *cores) standsInLine(t *task) bool {
 }
 
 func (c *cores) remove(t *task) {
-	c.shared.Remove(c.node.w.now(), t.work)
+	c.shared.Remove(c.node.w.now(), &t.places.work)
 	c.reschedule()
 }
 

@@ -13,6 +13,7 @@ type job struct {
 	// process is its number, from 1, once inProcess is set.
 	process uint8
 	jobMarks
+	w        *world
 	node     *node
 	instance *instance
 	// caller is nil once nobody waits.
@@ -25,18 +26,18 @@ type job struct {
 	link   *link // nil for one that has been an orphan
 	stamp  stamp
 	onConn resource.Place[*job]
-	// detached are branches that go on after their step is over.
-	detached resource.Chain[*task]
+	// delay is that of the message which the job publishes.
+	delay sim.Time
 	// root runs the steps. Before they begin, its timer serves the job.
 	root task
 
 	requestContext
+	// detached are branches that go on after their step is over.
+	detached resource.Chain[*task]
 	// limit is the request timeout, or the next look for a hang-up.
 	limit      sim.Timer
 	ticket     resource.Ticket[waiter]
 	onInstance resource.Place[*job]
-	// delay is that of the message which the job publishes.
-	delay sim.Time
 }
 
 // jobMarks are zero in a free job.
@@ -73,7 +74,8 @@ func (p jobPhase) hasWorker() bool { return p == jobGranted || p == jobRunning }
 
 type jobLimit job
 
-func prepareJob(j *job) {
+func (w *world) prepareJob(j *job) {
+	j.w = w
 	j.root.job, j.root.timer.Handler, j.limit.Handler = j, j, (*jobLimit)(j)
 	j.requestContext = noContext
 	j.ticket.Owner, j.onConn.Owner, j.onInstance.Owner = waiter{job: j}, j, j
@@ -96,7 +98,7 @@ func (j *job) Fire() {
 	case t.phase != taskSpending || j.flags != 0:
 		t.Fire()
 	case t.step.next == nil:
-		t.end(spec.OK)
+		j.rootEnded(spec.OK)
 	default:
 		t.run(t.step.next)
 	}
@@ -129,7 +131,7 @@ func (j *job) advance() {
 
 // begin runs the steps of a job that has a worker, unless nobody wants them any more.
 func (j *job) begin() {
-	j.started = j.node.w.now()
+	j.started = j.w.now()
 	if j.hangup != finish {
 		j.end(result.Dropped, statusCallerLeft)
 		return
@@ -145,7 +147,7 @@ func (j *job) begin() {
 		}
 	}
 	j.phase = jobRunning
-	j.root.run(first)
+	j.root.runFor(j, first)
 }
 
-func (j *job) op() traits { return j.traits & j.node.w.opBits }
+func (j *job) op() traits { return j.traits & j.w.opBits }

@@ -20,7 +20,7 @@ func (j *job) arrive() {
 	case c.server == inBacklog:
 		j.track()
 		j.phase = jobUnread
-		j.node.w.engine.After(&j.root.timer, j.node.settings.Connections.Wait)
+		j.w.engine.After(&j.root.timer, j.node.settings.Connections.Wait)
 	default:
 		j.track()
 		j.read()
@@ -30,7 +30,7 @@ func (j *job) arrive() {
 // meetClosedEnd resets a request on a connection that the server has closed. If
 // that was for being idle, the news is on its way already, and is ahead of the reset.
 func (j *job) meetClosedEnd() {
-	a, seen, engine := j.caller, j.conn.closeSeen, &j.node.w.engine
+	a, seen, engine := j.caller, j.conn.closeSeen, &j.w.engine
 	j.answer(spec.Reset)
 	if a != nil && seen > 0 && a.next.When() > max(seen, engine.Now()) {
 		engine.Stop(&a.next)
@@ -82,7 +82,7 @@ func (j *job) readHeader() {
 }
 
 func (j *job) headerEnded() {
-	if header := j.link.settings.Request.Header; j.node.w.now() < j.arrived+header || header == j.node.settings.Timeout.Header {
+	if header := j.link.settings.Request.Header; j.w.now() < j.arrived+header || header == j.node.settings.Timeout.Header {
 		j.end(result.Dropped, spec.Reset)
 		return
 	}
@@ -90,7 +90,7 @@ func (j *job) headerEnded() {
 }
 
 // stillSending reports whether the caller has yet to send part of the request.
-func (j *job) stillSending() bool { return j.node.w.now() < j.arrived.Plus(j.link.sendingTime) }
+func (j *job) stillSending() bool { return j.w.now() < j.arrived.Plus(j.link.sendingTime) }
 
 // admit passes a request through the faults and limits in front of the queue.
 func (j *job) admit() {
@@ -118,7 +118,7 @@ func (j *job) meetFaults() bool {
 	case swallowed:
 		j.node.count(j.cohort(), result.Dropped)
 		if j.span != 0 {
-			j.node.w.tracer.jobEnded(j, result.Dropped, statusCallerLeft)
+			j.w.tracer.jobEnded(j, result.Dropped, statusCallerLeft)
 		}
 		j.phase = jobSwallowed
 		if j.caller == nil {
@@ -143,7 +143,7 @@ func (j *job) rateLimiter() *policy.RateLimiter {
 		if in.callerLimiters == nil {
 			in.callerLimiters = map[*instance]*policy.RateLimiter{}
 		}
-		reserve[[3]policy.RateLimiter](j.node.w, j.node, 1) // with its place in the map
+		reserve[[3]policy.RateLimiter](j.w, j.node, 1) // with its place in the map
 		in.callerLimiters[from] = new(policy.RateLimiter)
 	}
 	if c := from.node.client; c != nil && c.processPerRequest() {
@@ -213,7 +213,7 @@ func (j *job) findWorker() bool {
 func (j *job) takeWorker() {
 	j.phase = jobGranted
 	j.instance.busy++
-	j.node.gauges[result.Busy].up(j.node.w.now())
+	j.node.gauges[result.Busy].up(j.w.now())
 }
 
 // wait puts the request in the queue, unless that is full.

@@ -11,13 +11,13 @@ import (
 
 // stepsEnded answers for a server's job whose steps are over.
 func (j *job) stepsEnded(cause spec.Cause) {
-	n := j.node
-	n.time(j.cohort(), result.Latency, n.w.now()-j.arrived)
-	if cause != spec.OK || !n.plainEnd || j.has(hasContext) {
+	if cause != spec.OK || !j.node.plainEnd || j.has(hasContext) {
 		cause = j.conclude(cause)
 	}
-	n.count(j.cohort(), result.Completed)
+	n, cohort := j.node, j.cohort()
 	j.countWorkerTime(cause)
+	n.count(cohort, result.Completed)
+	n.time(cohort, result.Latency, j.w.now()-j.arrived)
 	if j.ownsSlot && j.flags == 0 && j.instance.queuedJobs == 0 {
 		j.handOver(cause)
 		return
@@ -29,18 +29,18 @@ func (j *job) stepsEnded(cause spec.Cause) {
 // handOver answers for a job that holds nothing but its worker and a connection with no
 // record. If anybody is in the queue, the job's record then goes to the next with the worker.
 func (j *job) handOver(cause spec.Cause) {
-	w, in, a := j.node.w, j.instance, j.caller
+	w, in, a := j.w, j.instance, j.caller
 	// A job that took time ends at the tail of an event, which can then go on without timers.
-	atTail, goesOn := j.started < w.now() && !w.engine.Continuing(), in.hasNext()
+	atTail := j.started < w.now() && !w.engine.Continuing()
 	if a != nil {
 		a.stage, a.reply = attemptAnswered, j.reply.with(cause)
 		j.caller, a.job = nil, nil
 	}
 	if !atTail {
-		j.continueSoon(goesOn, a)
+		j.continueSoon(a)
 	}
 	in.releaseSlot()
-	if goesOn {
+	if in.hasNext() {
 		w.exit(j.traits)
 		j.jobMarks = jobMarks{}
 		j.phase, j.reply = jobGranted, 0
@@ -57,9 +57,9 @@ func (j *job) handOver(cause spec.Cause) {
 	}
 }
 
-func (j *job) continueSoon(goesOn bool, answered *attempt) {
-	engine := &j.node.w.engine
-	if goesOn {
+func (j *job) continueSoon(answered *attempt) {
+	engine := &j.w.engine
+	if j.instance.hasNext() {
 		engine.Soon(&j.root.timer)
 	}
 	if answered != nil {
@@ -73,7 +73,7 @@ func (j *job) conclude(cause spec.Cause) spec.Cause {
 	if r := j.instance.recycler; r != nil {
 		r.served(j)
 	}
-	if j.node.w.now()-j.arrived >= j.node.settings.Timeout.Answer {
+	if j.w.now()-j.arrived >= j.node.settings.Timeout.Answer {
 		return spec.Reset
 	}
 	return reply
@@ -125,7 +125,7 @@ func (j *job) takeEffect() {
 // end counts an admitted job as rejected or dropped, frees what it holds, and answers.
 func (j *job) end(outcome result.Counter, cause spec.Cause) {
 	j.node.note(j.cohort(), outcome)
-	j.node.w.engine.Stop(&j.root.timer)
+	j.w.engine.Stop(&j.root.timer)
 	switch j.phase {
 	case jobQueued:
 		j.leaveQueue()
@@ -156,9 +156,9 @@ func (j *job) depart(outcome result.Counter, cause spec.Cause) {
 func (j *job) departSlow(outcome result.Counter, cause spec.Cause) {
 	j.phase = jobAnswering
 	if j.flags != 0 {
-		j.node.w.engine.Stop(&j.limit)
+		j.w.engine.Stop(&j.limit)
 		if j.span != 0 {
-			j.node.w.tracer.jobEnded(j, outcome, cause)
+			j.w.tracer.jobEnded(j, outcome, cause)
 		}
 	}
 	if j.conn != nil && j.conn.holdsBack(j) && cause != spec.Reset {
@@ -174,7 +174,7 @@ const workerTimeUnit = 1024
 // countWorkerTime counts it as wasted if no answer will reach a caller. Where that is still open, the attempt does.
 func (j *job) countWorkerTime(cause spec.Cause) {
 	counts := j.node.tally(j.cohort())
-	used := int64(uint64(j.node.w.now()-j.started+workerTimeUnit-1) / workerTimeUnit)
+	used := int64(uint64(j.w.now()-j.started+workerTimeUnit-1) / workerTimeUnit)
 	counts[result.WorkerTime] += used
 	if j.caller == nil || j.caller.call == nil || cause == spec.Reset {
 		counts[result.WastedTime] += used
@@ -221,11 +221,10 @@ func (j *job) finish() {
 }
 
 func (j *job) free() {
-	n := j.node
-	n.w.exit(j.traits)
+	j.w.exit(j.traits)
 	j.phase = jobFree
 	j.jobMarks = jobMarks{}
-	n.jobs.Put(j)
+	j.node.jobs.Put(j)
 }
 
 // releaseExtras reports whether the job can be freed, and if so lets go of all that it holds.
@@ -242,7 +241,7 @@ func (j *job) releaseExtras() bool {
 		}
 	}
 	if j.ledger != nil {
-		j.node.w.releaseLedger(j.ledger)
+		j.w.releaseLedger(j.ledger)
 	}
 	if j.has(ownsProcess) {
 		j.node.client.recycle(j.instance)
@@ -257,7 +256,7 @@ func (j *job) lose() {
 		j.drop(spec.Reset)
 		return
 	}
-	j.node.w.engine.Stop(&j.root.timer)
+	j.w.engine.Stop(&j.root.timer)
 	j.abortSteps()
 	j.phase = jobAnswering
 	j.answer(spec.Reset)
@@ -273,7 +272,7 @@ func (j *job) leaveConn() {
 	case first != nil:
 		if next := first.Owner; next.phase == jobAnswering && next.has(heldBack) {
 			next.flags &^= heldBack
-			j.node.w.engine.Soon(&next.root.timer)
+			j.w.engine.Soon(&next.root.timer)
 		}
 	case c.phase == connClosed:
 		c.finish()
@@ -354,7 +353,7 @@ func (j *job) callerLeft(how abandon) {
 }
 
 func (j *job) setLimit(at sim.Time) {
-	engine := &j.node.w.engine
+	engine := &j.w.engine
 	engine.Stop(&j.limit)
 	engine.At(&j.limit, at)
 	if j.limit.Pending() {
@@ -376,7 +375,7 @@ func (l *jobLimit) Fire() {
 		j.drop(timeouts.RequestStatus)
 	default:
 		if j.span != 0 {
-			j.node.w.tracer.callerLeft(j.span)
+			j.w.tracer.callerLeft(j.span)
 		}
 		j.answer(timeouts.RequestStatus)
 	}
@@ -390,5 +389,5 @@ func (j *job) restartWorker() {
 	j.phase = jobGranted
 	j.answer(timeouts.RequestStatus)
 	j.hangup = stop
-	j.setLimit(j.node.w.now().Plus(timeouts.RequestRestart))
+	j.setLimit(j.w.now().Plus(timeouts.RequestRestart))
 }

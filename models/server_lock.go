@@ -120,7 +120,7 @@ func (t *task) acquireLock(s *step) {
 		return
 	}
 	t.phase = taskLocking
-	l.waiters.Push(t.placeInLine())
+	l.waiters.Push(&t.ownPlaces().inLine)
 	n.gauges[result.LockWaiting].rise(t.mark)
 	switch {
 	case use.wait != nil:
@@ -133,9 +133,9 @@ func (t *task) acquireLock(s *step) {
 // stopWaitingForLock takes the outcome that a trace shows.
 func (t *task) stopWaitingForLock(outcome string) {
 	j := t.job
-	w := j.node.w
+	w := j.w
 	w.engine.Stop(&t.timer)
-	t.lock.waiters.Remove(t.place)
+	t.lock.waiters.Remove(&t.places.inLine)
 	j.node.gauges[result.LockWaiting].down(w.now())
 	j.node.time(j.cohort(), result.LockWait, w.now()-t.mark)
 	if j.span != 0 {
@@ -178,7 +178,7 @@ func (t *task) commit() spec.Cause {
 // traceHold records, once, the time for which the lock was held. That of a whole which is only taken for one of its keys is left out.
 func (t *task) traceHold(outcome string) {
 	if mode := t.step.lock.mode; t.job.span != 0 && mode != lockIntentExclusive && mode != lockIntentShared {
-		w := t.job.node.w
+		w := t.job.w
 		w.tracer.lockEnded(t, result.SpanLock, outcome)
 		t.mark = w.now()
 	}

@@ -27,12 +27,12 @@ func (n *node) orphan(arrived sim.Time, t traits) resource.Remnant {
 // leaveQueue takes a job out of the queue before its turn.
 func (j *job) leaveQueue() {
 	j.queue().Leave(&j.ticket)
-	j.node.gauges[result.Queued].down(j.node.w.now())
+	j.node.gauges[result.Queued].down(j.w.now())
 	j.waitEnded()
 }
 
 func (j *job) waitEnded() {
-	w := j.node.w
+	w := j.w
 	j.instance.queuedJobs--
 	w.engine.Stop(&j.root.timer)
 	if j.span != 0 {
@@ -149,6 +149,6 @@ func (in *instance) shrinkQueue(rank int) {
 func (j *job) canShrink() bool {
 	c := j.conn
 	return j.ledger == nil && j.span == 0 && !j.root.timer.Pending() && !j.limit.Pending() && !j.link.uses.has(slowTransfer) &&
-		(j.deadline == sim.Forever || j.deadline <= j.node.w.now()) &&
+		(j.deadline == sim.Forever || j.deadline <= j.w.now()) &&
 		(c == nil || c.phase == connClosed && c.server == accepted && c.jobs.Single() && j.node.settings.Connections.Work == nil)
 }

@@ -34,11 +34,16 @@ type task struct {
 	children resource.Chain[*task]
 	// sibling is its place among its parent's children or the job's detached tasks.
 	sibling resource.Place[*task]
-	// place is for waiting at a fill or a lock. It and work are made on first use.
-	place *resource.Place[*task]
-	work  *resource.Work[*task]
-	fill  *fill
-	lock  *lock
+	// places is made on first use.
+	places *taskPlaces
+	fill   *fill
+	lock   *lock
+}
+
+// taskPlaces are where a task waits: at a fill or a lock, and on cores.
+type taskPlaces struct {
+	inLine resource.Place[*task]
+	work   resource.Work[*task]
 }
 
 type taskPhase uint8
@@ -63,11 +68,12 @@ const (
 
 func prepareTask(t *task) { t.timer.Handler, t.sibling.Owner = t, t }
 
-func (t *task) placeInLine() *resource.Place[*task] {
-	if t.place == nil {
-		t.place = &resource.Place[*task]{Owner: t}
+func (t *task) ownPlaces() *taskPlaces {
+	if t.places == nil {
+		t.places = new(taskPlaces)
+		t.places.inLine.Owner, t.places.work.Owner = t, t
 	}
-	return t.place
+	return t.places
 }
 
 // Fire continues the task.
@@ -105,9 +111,12 @@ func (t *task) Fire() {
 }
 
 // run takes a step, and those after it, until one has to wait.
-func (t *task) run(s *step) {
+func (t *task) run(s *step) { t.runFor(t.job, s) }
+
+// runFor is run where the task's job is at hand.
+func (t *task) runFor(j *job, s *step) {
 	for ; ; s = t.step.next {
-		if t.job.flags != 0 {
+		if j.flags != 0 {
 			if !t.mayRun(s) {
 				return
 			}
@@ -119,10 +128,10 @@ func (t *task) run(s *step) {
 		t.step = s
 		switch s.action {
 		case doCall:
-			t.makeCall(s)
+			t.makeCall(j, s)
 			return
 		case doWork, doWait:
-			if t.spend(s) {
+			if t.spend(j, s) {
 				return
 			}
 		default:
@@ -138,7 +147,7 @@ func (t *task) mayRun(s *step) bool {
 	switch j := t.job; {
 	case j.has(tracked) && j.instance.hung:
 		t.phase, t.step, t.outcome = taskParked, s, spec.OK
-	case s != nil && j.deadline <= j.node.w.now():
+	case s != nil && j.deadline <= j.w.now():
 		t.end(spec.Deadline)
 	default:
 		return true
@@ -147,12 +156,12 @@ func (t *task) mayRun(s *step) bool {
 }
 
 // spend begins work or a wait, and reports whether it takes any time.
-func (t *task) spend(s *step) bool {
+func (t *task) spend(j *job, s *step) bool {
 	length := s.time
 	if s.lengths != nil {
 		length = s.lengths.Next()
 	}
-	if in := t.job.instance; !in.plainWork {
+	if in := j.instance; !in.plainWork {
 		length = in.stretch(length, s.action)
 		if length > 0 && in.cores != nil && s.action != doWait {
 			in.cores.add(t, length)
@@ -162,9 +171,9 @@ func (t *task) spend(s *step) bool {
 	if length == 0 {
 		return false
 	}
-	engine := &t.job.node.w.engine
+	engine := &j.w.engine
 	t.phase = taskSpending
-	if t.job.flags != 0 {
+	if j.flags != 0 {
 		t.mark = engine.Now()
 	}
 	if length == s.time {
@@ -176,7 +185,7 @@ func (t *task) spend(s *step) bool {
 }
 
 func (t *task) sleep(length sim.Time) {
-	w := t.job.node.w
+	w := t.job.w
 	t.phase, t.mark = taskSleeping, w.now()
 	w.engine.After(&t.timer, length)
 }
@@ -186,24 +195,23 @@ func (t *task) traceStep() {
 	if action := t.step.action; action == doWork || action == doHandshake {
 		kind = result.SpanWork
 	}
-	t.job.node.w.tracer.add(t.job.span, kind, t.mark)
+	t.job.w.tracer.add(t.job.span, kind, t.mark)
 }
 
 // makeCall calls on the step's link or, for a hold, borrows a connection.
-func (t *task) makeCall(s *step) {
-	from := t.job.instance.caller(s.link)
-	j, c := t.job, t.ownCall()
+func (t *task) makeCall(j *job, s *step) {
+	from, c := j.instance.caller(s.link), t.ownCall()
 	t.phase = taskCalling
 	c.ready(from, j.traits&^s.clear|s.set)
 	if j.has(hasContext|hasLease) || c.uses.has(sendsDeadline) {
 		t.propagate(s)
 	}
-	t.call.start()
+	c.start()
 }
 
 func (t *task) ownCall() *call {
 	if t.call == nil {
-		t.call = t.job.node.w.newCall(t)
+		t.call = t.job.w.newCall(t)
 	}
 	return t.call
 }
@@ -262,7 +270,7 @@ func (t *task) handleReply(reply answer) {
 	case s.action == doCache:
 		t.lookupEnded(s, reply)
 	case reply.cause() == spec.OK:
-		t.lease.deadline = j.node.w.now().Plus(s.link.settings.Timeout.Hold)
+		t.lease.deadline = j.w.now().Plus(s.link.settings.Timeout.Hold)
 		t.spawn(s.body, 0)
 	default:
 		t.childEnded(reply.cause())
@@ -292,14 +300,19 @@ func (t *task) proceed(cause spec.Cause) {
 }
 
 func (t *task) end(cause spec.Cause) {
-	t.phase = taskDone
-	switch j := t.job; {
-	case t != &j.root:
-		t.outcome = cause
-		j.node.w.engine.Soon(&t.timer)
-	case j.node.client != nil:
-		j.node.client.requestEnded(j, cause)
-	default:
+	if j := t.job; t == &j.root {
+		j.rootEnded(cause)
+		return
+	}
+	t.phase, t.outcome = taskDone, cause
+	t.job.w.engine.Soon(&t.timer)
+}
+
+func (j *job) rootEnded(cause spec.Cause) {
+	j.root.phase = taskDone
+	if c := j.node.client; c != nil {
+		c.requestEnded(j, cause)
+	} else {
 		j.stepsEnded(cause)
 	}
 }
@@ -326,14 +339,14 @@ func (t *task) free() {
 		t.lease.release()
 	}
 	t.phase = taskFree
-	j.node.w.tasks.Put(t)
+	j.w.tasks.Put(t)
 }
 
 // abort ends the step in hand without an outcome. Unless it is complete, the
 // branches of a fork that does not cancel go on by themselves.
 func (t *task) abort(complete bool) {
 	j := t.job
-	j.node.w.engine.Stop(&t.timer)
+	j.w.engine.Stop(&t.timer)
 	if j.span != 0 && t.takesTime() {
 		t.traceStep()
 	}
@@ -345,7 +358,7 @@ func (t *task) abort(complete bool) {
 	case taskCalling:
 		t.call.abort(j.has(cancelled))
 	case taskFollowing:
-		t.fill.followers.Remove(t.place)
+		t.fill.followers.Remove(&t.places.inLine)
 		t.fill = nil
 	case taskLocking:
 		t.leaveLockLine()
@@ -381,7 +394,7 @@ func (t *task) walk(visit func(*task)) {
 // pause stops the task's clock while its instance hangs.
 func (t *task) pause() {
 	if (t.phase == taskSpending || t.phase == taskSleeping) && t.timer.Pending() {
-		w := t.job.node.w
+		w := t.job.w
 		if t.job.span != 0 {
 			t.traceStep()
 		}
@@ -396,6 +409,6 @@ func (t *task) resume() {
 		t.sleep(t.mark)
 	case taskParked:
 		t.phase = taskResuming
-		t.job.node.w.engine.After(&t.timer, 0)
+		t.job.w.engine.After(&t.timer, 0)
 	}
 }

@@ -31,15 +31,15 @@ func (t *task) enter(s *step) bool {
 	case doTry:
 		t.spawn(s.body, 0)
 	case doHold:
-		t.lease = t.job.node.w.newLease(s.link, t.lease)
+		t.lease = t.job.w.newLease(s.link, t.lease)
 		t.job.flags |= hasLease
-		t.makeCall(s)
+		t.makeCall(t.job, s)
 	case doLock:
 		t.acquireLock(s)
 	case doBatch:
 		t.handleMessage()
 	case doCache:
-		t.makeCall(s)
+		t.makeCall(t.job, s)
 	default:
 		return t.enterServerStep(s)
 	}
@@ -52,7 +52,7 @@ func (t *task) spawn(first *step, number int) {
 	if t.step.action == doGuard {
 		t.phase = taskGuarding
 	}
-	child := t.job.node.w.tasks.Get()
+	child := t.job.w.tasks.Get()
 	child.job = t.job
 	child.id, child.parent, child.lease = t.stepID()+uint64(number), t, t.lease
 	if t.lease != nil {
@@ -65,7 +65,7 @@ func (t *task) spawn(first *step, number int) {
 func (t *task) fork(s *step) bool {
 	total := s.nextCount() * len(s.branches)
 	need := min(s.need, total)
-	if !t.job.node.w.hasMemoryFor(t.job.node, total) {
+	if !t.job.w.hasMemoryFor(t.job.node, total) {
 		t.phase = taskJoining
 		return true
 	}
@@ -99,10 +99,10 @@ func (t *task) childEnded(cause spec.Cause) {
 			return
 		}
 	case doGuard:
-		if t.timer.DueBy(t.job.node.w.now()) {
+		if t.timer.DueBy(t.job.w.now()) {
 			return
 		}
-		t.job.node.w.engine.Stop(&t.timer)
+		t.job.w.engine.Stop(&t.timer)
 	case doTry:
 		t.stage++
 		if cause != spec.OK && t.stage == 1 && (s.link == nil || s.link.declared.FallbackOn.Has(cause)) {

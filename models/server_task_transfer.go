@@ -14,7 +14,7 @@ func (t *task) enterServerStep(s *step) bool {
 			return false
 		}
 		j.conn.handshakeDone = true
-		return t.spend(s)
+		return t.spend(t.job, s)
 	case doReadBody:
 		return t.readBody()
 	case doFaultDelay:

@@ -164,12 +164,12 @@ func (e *Engine) Run(until Time, most int) (finished bool) {
 		e.soon, e.continued = slices.Delete(e.soon, 0, int(e.continued)), 0
 	}
 	e.end, e.left = keyOf(min(until, horizon)), most
-	e.nextList = min(e.lists.runnerUp(), e.end)
+	e.findNextList()
 	for e.left > 0 {
 		single, lone, listed := e.timers.top.key, e.lone.key, e.lists.top.key
 		// Which kind is next is random. The rarer kinds are tested first, so that at most one test is mispredicted.
 		switch {
-		case len(e.soon)|len(e.tied) != 0:
+		case len(e.soon) != 0 || len(e.tied) != 0:
 			e.fire(keyOf(e.now), e.takeOfThisInstant())
 		case lone < min(listed, single) && lone < e.end:
 			e.lone.key = never
@@ -177,7 +177,7 @@ func (e *Engine) Run(until Time, most int) (finished bool) {
 		case e.spent:
 			e.spent = false
 			e.timers.removeTop()
-		case single < listed && single < e.end && single != lone && !e.timers.tied():
+		case single < listed && single < e.end && single != lone && single != e.timers.runnerUp():
 			e.spent = true
 			if top := e.timers.top; current(top) {
 				e.fire(single, turn{top.of.order, top.of})
@@ -243,8 +243,10 @@ func (e *Engine) relist(l *List) {
 		l.open = nil
 		e.lists.removeTop()
 	}
-	e.nextList = min(e.lists.runnerUp(), e.end)
+	e.findNextList()
 }
+
+func (e *Engine) findNextList() { e.nextList = min(e.lists.runnerUp(), e.end) }
 
 // gather puts all the timers of one instant in order. The heaps go by time alone, since ties are rare.
 func (e *Engine) gather(key int64) {

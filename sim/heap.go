@@ -60,15 +60,6 @@ func (h *heap[T]) at(i uint) *entry[T] {
 	return &h.groups[(i-1)/arity][(i-1)%arity]
 }
 
-// tied reports whether another entry has the time of the top one.
-func (h *heap[T]) tied() bool {
-	if len(h.groups) == 0 {
-		return false
-	}
-	key, next := h.top.key, &h.groups[0]
-	return next[0].key == key || next[1].key == key || next[2].key == key || next[3].key == key
-}
-
 // runnerUp returns the least key apart from the top one's.
 func (h *heap[T]) runnerUp() int64 {
 	if len(h.groups) == 0 {

@@ -45,7 +45,7 @@ func (l *List) addAnew(t *Timer) {
 	if e := l.engine; l.open == nil {
 		l.head, l.tail = 0, 0
 		e.lists.push(keyOf(e.now+l.length), l)
-		e.nextList = min(e.lists.runnerUp(), e.end)
+		e.findNextList()
 	}
 	if l.tail == uint(len(l.slots)) {
 		l.makeRoom()

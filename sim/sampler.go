@@ -57,7 +57,8 @@ func drawBatch(of Distribution, stream *Stream, times *[Batch]Time) {
 		}
 		return
 	}
+	nanoseconds, scaled := float64(unit), times[:]
 	for i := range factors {
-		times[i] = unit.Scale(factors[i])
+		scaled[i] = FromNanoseconds(nanoseconds * factors[i])
 	}
 }

@@ -1,6 +1,9 @@
 package sim
 
-import "time"
+import (
+	"math"
+	"time"
+)
 
 // Time is an instant or a length of simulated time, in whole nanoseconds.
 type Time int64
@@ -22,13 +25,13 @@ const Forever Time = 1 << 62
 
 // FromNanoseconds rounds to a Time, saturating at 0 and Forever. NaN gives Forever.
 func FromNanoseconds(ns float64) Time {
-	if !(ns < float64(Forever)) {
-		return Forever
-	}
-	if ns < 0 {
+	switch {
+	case math.Float64bits(ns) < math.Float64bits(float64(Forever)): // one test, as the bits of a negative number or NaN are greater
+		return Time(ns + 0.5)
+	case ns <= 0:
 		return 0
 	}
-	return Time(ns + 0.5)
+	return Forever
 }
 
 // FromSeconds rounds to a Time, saturating at 0 and Forever.

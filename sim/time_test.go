@@ -12,6 +12,7 @@ func TestArithmeticRoundsAndSaturates(t *testing.T) {
 		"rounds down":       {sim.FromNanoseconds(1.49), 1},
 		"rounds up":         {sim.FromNanoseconds(1.5), 2},
 		"negative":          {sim.FromSeconds(-1), 0},
+		"negative zero":     {sim.FromSeconds(math.Copysign(0, -1)), 0},
 		"a decimal":         {sim.FromSeconds(0.3), 300 * sim.Millisecond},
 		"too large":         {sim.FromSeconds(1e30), sim.Forever},
 		"infinite":          {sim.FromSeconds(math.Inf(1)), sim.Forever},

@@ -31,6 +31,8 @@ func (s *Stream) Exponentials(batch *[Batch]float64) {
 }
 
 // drawInside stops before the first draw that is not inside its layer, and returns how many it made.
+//
+//go:noinline
 func (s *Stream) drawInside(draws []float64) int {
 	source := s.source
 	for i := range draws {

@@ -37,6 +37,14 @@ func (c *Chain[T]) Remove(p *Place[T]) {
 	*forward, *backward = next, prev
 }
 
+// RemoveFirst takes out the oldest place, which must exist, and returns it.
+func (c *Chain[T]) RemoveFirst() *Place[T] {
+	first := c.first
+	next := first.next
+	c.first, *c.before(next) = next, nil
+	return first
+}
+
 // after returns the link to the place after p, which is the first if p is nil.
 func (c *Chain[T]) after(p *Place[T]) **Place[T] {
 	link := &c.first

@@ -141,15 +141,14 @@ func (l *Line[W]) Take(now sim.Time) (whole *Place[W], shrunk Remnant) {
 	switch {
 	case newest && !from.whole.Empty():
 		whole = from.whole.Last()
+		from.whole.Remove(whole)
+		return whole, shrunk
 	case !from.hasShrunk():
-		whole = from.whole.First()
+		return from.whole.RemoveFirst(), shrunk
 	case newest:
 		return nil, from.shrunk.popBack()
-	default:
-		return nil, from.shrunk.popFront()
 	}
-	from.whole.Remove(whole)
-	return whole, shrunk
+	return nil, from.shrunk.popFront()
 }
 
 func (l *Line[W]) draw() *Ticket[W] { return l.drawn[l.discipline.Random.IntN(l.length)] }
@@ -182,7 +181,7 @@ func (l *Line[W]) Shrink(t *Ticket[W], value Remnant) bool {
 	if from.whole.first != &t.Place {
 		return false
 	}
-	from.whole.Remove(&t.Place)
+	from.whole.RemoveFirst()
 	from.shrunk.push(value)
 	return true
 }
