@@ -63,6 +63,24 @@ func (a *attempt) answered() {
 // fail concludes an attempt that has failed or is detached, and lets its call go on. How applies to a timeout.
 func (a *attempt) fail(reply answer, how abandon) {
 	c, cause := a.call, reply.cause()
+	if !a.uses.plain() || c == nil || how == detach {
+		a.failSlow(reply, how)
+		return
+	}
+	a.link.meter.fail(a.cohort(), cause)
+	a.release(cause, how)
+	if pause := c.nextPause(a, cause); pause != 0 {
+		c.running--
+		c.attemptFailed(reply, pause)
+		return
+	}
+	a.traits = c.countRetry()
+	a.sendPlain(c)
+}
+
+//go:noinline
+func (a *attempt) failSlow(reply answer, how abandon) {
+	c, cause := a.call, reply.cause()
 	if c == nil || a.uses.has(hasStandIn) {
 		a.endDetached(cause, how)
 		return
@@ -72,18 +90,7 @@ func (a *attempt) fail(reply answer, how abandon) {
 	if a.uses.has(observesOutcome) {
 		a.inform(cause, pause != noRetry)
 	}
-	if !a.uses.plain() || how == detach {
-		a.leave(cause, how)
-		c.attemptFailed(reply, pause)
-		return
-	}
-	a.release(cause, how)
-	if pause == 0 {
-		a.traits = c.countRetry()
-		a.sendPlain(c)
-		return
-	}
-	c.running--
+	a.leave(cause, how)
 	c.attemptFailed(reply, pause)
 }
 

@@ -78,13 +78,19 @@ func (c *call) stopRetrying(level int) {
 
 // retryPause returns the pause before the failed attempt is retried, by the inner loop or else the outer, or noRetry.
 func (c *call) retryPause(a *attempt, cause spec.Cause) sim.Time {
-	rules, state := &c.link.settings.Retry, &c.loops[0]
 	switch {
 	case c.running > 1 || c.uses.has(pastDeadline):
 		return noRetry
 	case c.uses.has(limitsRetries | borrowOnly):
 		return c.retryPauseSlow(a, cause)
-	case !state.hasLeft() || !a.mayRepeat(rules, cause):
+	}
+	return c.nextPause(a, cause)
+}
+
+// nextPause is retryPause where only the number of attempts and the cause decide.
+func (c *call) nextPause(a *attempt, cause spec.Cause) sim.Time {
+	rules, state := &c.link.settings.Retry, &c.loops[0]
+	if !state.hasLeft() || !a.mayRepeat(rules, cause) {
 		return noRetry
 	}
 	state.retries++

@@ -222,10 +222,12 @@ func (e *Engine) takeOfThisInstant() (next turn) {
 // takeListed removes the first slot of the list on top.
 func (e *Engine) takeListed() turn {
 	l := e.lists.top.of
-	first := l.slots[l.head].turn
-	l.head++
-	if key := l.firstKey(); key < e.nextList {
-		e.lists.top.key = key
+	slots, head := l.slots, l.head
+	first := slots[head].turn
+	l.head = head + 1
+	// Timers that fire come in runs, as do those that are stopped. So the next is looked at only after a stale one.
+	if head+1 < l.tail && first.current() && slots[head+1].key < e.nextList {
+		e.lists.top.key = slots[head+1].key
 	} else {
 		e.relist(l)
 	}
