@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	// lookAheadFrom is how many jobs and connections in use no longer fit the processor's cache.
-	lookAheadFrom = 1 << 13
+	// lookAheadFrom is how many jobs in progress no longer fit the processor's cache.
+	lookAheadFrom = 1 << 12
 	eventsPerLook = 256
 	// tiersAhead is how many callers up an answer is followed.
 	tiersAhead = 3
@@ -64,7 +64,7 @@ func touch[T any](record *T, lines uintptr) (sum byte) {
 
 // runEvents is Engine.Run for eventsPerCheck events.
 func (w *world) runEvents(until sim.Time) (finished bool) {
-	if w.jobs.InUse()+w.leafJobs.InUse()+w.conns.InUse() < lookAheadFrom && !w.options.asIfLarge {
+	if w.jobs.InUse()+w.leafJobs.InUse() < lookAheadFrom && !w.options.asIfLarge {
 		return w.engine.Run(until, eventsPerCheck)
 	}
 	for range eventsPerCheck / eventsPerLook {
