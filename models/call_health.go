@@ -213,6 +213,7 @@ func (w *watch) callEnded(reply answer) {
 	rules, now := l.settings.Health, l.w.now()
 	l.w.calls.Put(w.probe)
 	passed := reply.cause() == spec.OK
+	l.w.noteProbe(&w.checker, passed)
 	changed := w.checker.Record(rules.Fall, rules.Rise, passed) || rules.FallOn.Has(reply.cause()) && w.checker.Fall()
 	if changed && w.checker.Down {
 		l.meter.count(l.w.cohortNow(), result.Ejections)

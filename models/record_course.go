@@ -4,6 +4,7 @@ import (
 	"slices"
 	"unsafe"
 
+	"github.com/pileup-sim/pileup/models/internal/policy"
 	"github.com/pileup-sim/pileup/models/result"
 	"github.com/pileup-sim/pileup/models/spec"
 	"github.com/pileup-sim/pileup/sim"
@@ -58,6 +59,13 @@ func sliceWidth(duration sim.Time) sim.Time {
 func (w *world) startCourse() {
 	w.counted, w.run.Course.Nodes = make([]flow, len(w.nodes)), len(w.nodes)
 	w.run.Course.Backlogs = w.options.Workspace.backlogs[:0]
+}
+
+// noteProbe is called before a checker takes in a probe's outcome.
+func (w *world) noteProbe(checker *policy.Checker, passed bool) {
+	if !passed || checker.Down {
+		w.run.Course.InDoubt = w.now()
+	}
 }
 
 func (w *world) sliceEnd() sim.Time { return w.run.Course.Edges[w.run.Course.Slices+1] }

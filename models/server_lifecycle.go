@@ -170,6 +170,7 @@ func (in *instance) kill(delay sim.Time, restarted func()) {
 		return
 	}
 	n.count(n.w.cohortNow(), result.Restarts)
+	n.w.run.Course.Restarted = true
 	if n.w.now()-in.startedAt >= rules.ForgetAfter {
 		in.backoff = 0
 	}

@@ -121,11 +121,12 @@ func (p *prober) record(passed bool) {
 	in := p.instance
 	w := in.node.w
 	w.engine.At(&p.timer, max(w.now(), p.began+p.rules.Interval))
+	w.noteProbe(&p.checker, passed)
 	switch {
 	case in.down && p.isLiveness():
 	case !p.checker.Record(p.rules.Fall, p.rise, passed):
 	case p.isLiveness() && in.hung && in.node.settings.Restart.Grace > 0:
-		p.dying = true
+		p.dying, w.run.Course.Restarted = true, true
 		w.engine.Stop(&p.timer)
 		w.engine.After(&p.timer, in.node.settings.Restart.Grace)
 	case p.isLiveness():

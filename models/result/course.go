@@ -13,6 +13,10 @@ type Course struct {
 	// Backlogs holds, for the end of each slice in turn, one entry for each of Nodes nodes.
 	Backlogs []Backlog
 	Nodes    int
+	// Restarted is set once an instance has been told to end, to be started again.
+	Restarted bool
+	// InDoubt is when a probe last failed, or passed an instance that was still out.
+	InDoubt sim.Time
 }
 
 // Backlog is what one node holds at the end of a slice.

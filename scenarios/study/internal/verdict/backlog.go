@@ -186,7 +186,9 @@ func (v *view) mayBeEasing(s span, latency sim.Time) bool {
 		atItsBound := first.shed > shedding*first.arrived && last.shed > shedding*last.arrived
 		// One that barely moves takes all that it can already, so it cannot make room for another that grows.
 		mayCreep := !outrun && !atItsBound && b.stands() && b.strays(-1, strictness)
-		if !isShallow && (b.trend(4) < 0 || mayCreep) {
+		// Once it is gone, the probe or the breaker that gave it time has yet to let requests through.
+		hasGone := b.sums(s.last(0.1)).held < first.held/2
+		if !isShallow && (b.trend(4) < 0 || mayCreep || hasGone) {
 			return true
 		}
 	}

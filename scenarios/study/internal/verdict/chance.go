@@ -26,7 +26,7 @@ func (v *view) mayTurnByChance(s span) bool {
 	return v.hasTooFewRequests(s) || v.anyBacklog(s, func(b backlog) bool {
 		// An autoscaler takes away the room that a trigger left.
 		own := v.nodes[b.node]
-		return own.limited && (own.scales || b.mayOutlastPatience())
+		return own.limited && (own.scales || b.awaitsRecycling() || b.mayOutlastPatience())
 	})
 }
 

@@ -90,6 +90,7 @@ type node struct {
 	path                         spec.Path
 	limited, sharesCores, scales bool
 	patience                     sim.Time
+	*watch
 }
 
 // New prepares the rule for a scenario.
@@ -107,9 +108,9 @@ func New(s *spec.Scenario) *Rule {
 func (r *Rule) listNodes() {
 	s, record := r.scenario, 0
 	goesOn := func(c spec.Client) bool { return c.Users > 0 || c.Rate.Final(s.Duration) > 0 }
-	patience := patienceAt(s)
+	patience, watches := patienceAt(s), watchesOn(s)
 	for i, n := range s.Nodes() {
-		own := node{name: n.Name, path: n.Path(), limited: n.CanSaturate() || n.Queue != nil, patience: patience[n.Name]}
+		own := node{name: n.Name, path: n.Path(), limited: n.CanSaturate() || n.Queue != nil, patience: patience[n.Name], watch: watches[n.Name]}
 		client := n.Client
 		switch {
 		case client != nil:

@@ -15,7 +15,9 @@ type timers struct {
 	retrying sim.Time
 	// reacting is the longest of all that reacts to load or failure, and upkeep of what merely ages or replaces connections.
 	reacting, upkeep sim.Time
-	// inRounds reports a deploy or an autoscaler, which may take any number of steps.
+	// restarting is the longest wait for a restart.
+	restarting sim.Time
+	// inRounds reports a deploy, an autoscaler or a throttle, which may take any number of steps.
 	inRounds bool
 }
 
@@ -58,11 +60,12 @@ func (w *timerWalk) read(s *spec.Scenario) timers {
 	for _, node := range s.Nodes() {
 		for _, link := range node.Links() {
 			w.retrying = max(w.retrying, retrying(&link))
+			w.inRounds = w.inRounds || link.Throttle != nil
 		}
 		if service := node.Service; service != nil {
 			w.inRounds = w.inRounds || service.Autoscale != nil
 			if service.Restart.Backoff > 0 {
-				w.reacting = max(w.reacting, service.Restart.MaxBackoff)
+				w.restarting = max(w.restarting, service.Restart.MaxBackoff)
 			}
 		}
 	}
@@ -105,6 +108,8 @@ func (w *timerWalk) walk(v reflect.Value, longest *sim.Time) {
 			case !w.switchedOn && field.usual > 0 && field.usual == sim.Time(value.Int()):
 			case field.isUpkeep:
 				w.walk(value, &w.upkeep)
+			case field.isRestart:
+				w.walk(value, &w.restarting)
 			default:
 				w.walk(value, longest)
 			}
@@ -114,8 +119,8 @@ func (w *timerWalk) walk(v reflect.Value, longest *sim.Time) {
 
 // timerField is a field of the settings that may hold timers.
 type timerField struct {
-	index                  int
-	isUpkeep, isForTrouble bool
+	index                             int
+	isUpkeep, isForTrouble, isRestart bool
 	// usual is the default of a time, and else 0.
 	usual sim.Time
 }
@@ -134,6 +139,7 @@ func timerFieldsOf(t reflect.Type) (fields []timerField) {
 			continue
 		}
 		own := timerField{index: field.Index[0], isUpkeep: slices.Contains(upkeepKeys, key), isForTrouble: slices.Contains(troubleKeys, key)}
+		own.isRestart = key == "restart"
 		if field.Type == reflect.TypeFor[sim.Time]() {
 			own.usual, _ = spec.ParseTime(field.Tag.Get("default")) // 0 where it has none
 			own.isForTrouble = own.isForTrouble || key == "wait"

@@ -157,7 +157,11 @@ func (v *view) staysUnwell() bool {
 // outlastsTimers reports that nothing in the settings is still due to act on an outage. Only a saturated node rules out the slow timers.
 func (v *view) outlastsTimers(own standing, recent span) bool {
 	timers, since := v.timers(), v.length(own.known(v.last))*2/3
-	if timers.inRounds || since < max(timers.reacting, 2*min(timers.retrying, own.patience.Scale(5))) {
+	if timers.inRounds || since < max(v.counting(recent).Plus(timers.reacting), 2*min(timers.retrying, own.patience.Scale(5))) {
+		return false
+	}
+	isProbing := v.course.InDoubt > 0 && v.course.Now-v.course.InDoubt < since
+	if isProbing || v.course.Restarted && since < timers.restarting || v.anyBacklog(recent, backlog.mayBeCutOff) {
 		return false
 	}
 	return v.anyBacklog(recent, backlog.isSaturated) || since >= max(timers.upkeep, timers.retrying) && !v.anyBacklog(recent, backlog.fillsCores)
