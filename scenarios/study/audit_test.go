@@ -89,17 +89,27 @@ func lastTriggerEnd(s *spec.Scenario) (second int) {
 	return second
 }
 
-// drains reports that what is in progress falls by a tenth or more from the third quarter of the run to the fourth, or is gone.
+// drains reports that what is in progress falls by a tenth or more from the third quarter of the run to the fourth, or is gone,
+// and does not fill up again as it does in a loop of restarts.
 func (r longRun) drains() bool {
+	const parts, backlog = 20, 200
 	var third, fourth float64
-	for _, record := range r.Records {
-		held := func(from, until int) float64 {
-			means := record.Window(from, until, r.Step, r.scenario.Duration).Means
-			return means[result.Queued] + means[result.PoolWaiting] + means[result.Depth]
+	lowest := math.Inf(1)
+	for part := parts / 2; part < parts; part++ {
+		held := 0.0
+		for _, record := range r.Records {
+			means := record.Window(r.Intervals*part/parts, r.Intervals*(part+1)/parts, r.Step, r.scenario.Duration).Means
+			held += means[result.Queued] + means[result.PoolWaiting] + means[result.Depth]
 		}
-		third, fourth = third+held(r.Intervals/2, r.Intervals*3/4), fourth+held(r.Intervals*3/4, r.Intervals)
+		if lowest = min(lowest, held); held > 1.5*lowest+backlog {
+			return false
+		}
+		if part < parts*3/4 {
+			third += held / (parts / 4)
+		} else {
+			fourth += held / (parts / 4)
+		}
 	}
-	const backlog = 200
 	return third > backlog && fourth < 0.9*third
 }
 

@@ -165,9 +165,25 @@ func (v *view) isDraining(s span) (draining bool) {
 			return false
 		}
 		falls := b.trend(4) < 0 || late.trend(4) < 0
-		draining = draining || falls && b.sums(s.last(0.1)).held > 0
+		draining = draining || falls && b.sums(s.last(0.1)).held > 0 && !b.refills()
 	}
 	return draining
+}
+
+// refills reports a backlog that lost half of its height and then gained it back, as in a loop of restarts.
+func (b backlog) refills() bool {
+	const parts = 32
+	var peak, trough float64
+	for i := range min(parts, b.len()) {
+		level := b.sums(b.part(i, min(parts, b.len()))).held
+		if trough < peak/2 && level > trough+peak/2 {
+			return true
+		}
+		if trough = min(trough, level); level > peak {
+			peak, trough = level, level
+		}
+	}
+	return false
 }
 
 // mayBeEasing reports whether a backlog may be draining, or the load on a node is falling while a cache warms.
