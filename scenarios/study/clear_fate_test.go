@@ -8,6 +8,7 @@ import (
 	"github.com/pileup-sim/pileup/models/result"
 	"github.com/pileup-sim/pileup/models/spec"
 	"github.com/pileup-sim/pileup/scenarios/study/internal/verdict"
+	"github.com/pileup-sim/pileup/sim"
 )
 
 func TestAClearFateTakesNoFurtherRun(t *testing.T) {
@@ -74,5 +75,28 @@ work = "exp(10ms)"
 		if recovery := got.Mean.Number("recovery_time"); got.Verdict != result.Recovering || !(recovery >= c.least && recovery <= c.most) {
 			t.Errorf("%s: %s after %.0f s, want recovering after %.0f s to %.0f s", name, got.Verdict, recovery, c.least, c.most)
 		}
+	}
+}
+
+func TestStoppingAtTheEndChangesNoAnswerToWhetherARunIsWellByThen(t *testing.T) {
+	var seen, seenByTheEnd sim.Time
+	for seed := range 20 * uint64(*auditScale) {
+		for _, s := range []system{randomSystem(seed), variedSystem(seed), guardedStorm(seed)} {
+			rule := verdict.New(parseText(t, s.text, setting()).Base.Scenario)
+			isWell := func(rule *verdict.Rule, seen *sim.Time) bool {
+				fate, err := rule.Forecast(newMachine(Options{}).follower(t.Context(), 0))
+				if err != nil {
+					t.Fatal(err)
+				}
+				*seen += fate.Seen
+				return fate.Verdict == result.Healthy || fate.Verdict == result.Recovered
+			}
+			if want := isWell(rule, &seen); isWell(rule.ByTheEnd(), &seenByTheEnd) != want {
+				t.Errorf("well by the end is %v when followed further:\n%s", want, s.text)
+			}
+		}
+	}
+	if seenByTheEnd >= seen {
+		t.Errorf("it simulated %s in place of %s", seenByTheEnd, seen)
 	}
 }

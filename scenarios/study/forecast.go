@@ -3,10 +3,12 @@ package study
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/pileup-sim/pileup/models"
 	"github.com/pileup-sim/pileup/models/result"
 	"github.com/pileup-sim/pileup/models/spec"
+	"github.com/pileup-sim/pileup/scenarios"
 	"github.com/pileup-sim/pileup/scenarios/study/internal/slice"
 	"github.com/pileup-sim/pileup/scenarios/study/internal/verdict"
 )
@@ -53,8 +55,16 @@ type forecast struct {
 }
 
 // forecast makes a run for no longer than it takes to know its fate. It does not tell stuck from failing.
-func (s *searcher) forecast(ctx context.Context, scenario *spec.Scenario, focus []spec.Path, number int) (f forecast, err error) {
+func (s *searcher) forecast(ctx context.Context, scenario *spec.Scenario, focus []spec.Path, number int) (forecast, error) {
+	return s.forecastFor(ctx, nil, scenario, focus, number)
+}
+
+// forecastFor is forecast for checks that forecasts tell. If they ask for a run that is well by its end, one that is not is followed no further.
+func (s *searcher) forecastFor(ctx context.Context, checks []scenarios.Check, scenario *spec.Scenario, focus []spec.Path, number int) (f forecast, err error) {
 	f.scenario, err = s.reduced(ctx, scenario, focus, number, func(rule *verdict.Rule, simulate verdict.Simulate) (err error) {
+		if slices.ContainsFunc(checks, func(c scenarios.Check) bool { return !c.HoldsVerdict(result.Recovering, "") }) {
+			rule = rule.ByTheEnd()
+		}
 		f.Fate, err = rule.Forecast(simulate)
 		return err
 	})

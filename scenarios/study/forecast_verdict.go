@@ -1,12 +1,7 @@
 package study
 
 import (
-	"context"
-	"slices"
-
-	"github.com/pileup-sim/pileup/models/result"
 	"github.com/pileup-sim/pileup/models/spec"
-	"github.com/pileup-sim/pileup/scenarios"
 	"github.com/pileup-sim/pileup/sim"
 )
 
@@ -29,17 +24,4 @@ func judgedAtTheEnd(s *spec.Scenario) *spec.Scenario {
 		own.Queues[i].SLO = shortened(s.Objective(own.Queues[i].SLO))
 	}
 	return own
-}
-
-// forecastFor is forecast for some checks of the verdict. If they ask for a run that is well by its end,
-// a dear one that is not has failed, and so is not followed further.
-func (s *searcher) forecastFor(ctx context.Context, checks []scenarios.Check, scenario *spec.Scenario, focus []spec.Path, number int) (forecast, error) {
-	if slices.ContainsFunc(checks, func(c scenarios.Check) bool { return !c.HoldsVerdict(result.Recovering, "") }) && isDear(scenario) {
-		f, err := s.forecast(ctx, judgedAtTheEnd(scenario), focus, number)
-		stoppedEarly := f.scenario != nil && f.Seen < f.scenario.Duration
-		if err != nil || stoppedEarly || !slices.Contains([]result.Verdict{result.Healthy, result.Recovered}, f.Verdict) {
-			return f, err
-		}
-	}
-	return s.forecast(ctx, scenario, focus, number)
 }

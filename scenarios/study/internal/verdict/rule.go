@@ -64,6 +64,8 @@ type Rule struct {
 	skipped sim.Time
 	// ignoresLuck takes a run that is well for one that stays so, and isCursory any run for all that there is to see.
 	ignoresLuck, isCursory bool
+	// asksByTheEnd ends a run that is not well by the duration, whatever may become of it.
+	asksByTheEnd bool
 
 	timers func() timers
 	model  func() *capacity.Model
@@ -164,6 +166,13 @@ func (r *Rule) Cursory() *Rule {
 	cursory := *r
 	cursory.isCursory = true
 	return &cursory
+}
+
+// ByTheEnd is a copy for a search that asks only for healthy or recovered. It may give any other verdict for a run that is neither.
+func (r *Rule) ByTheEnd() *Rule {
+	strict := *r
+	strict.asksByTheEnd = true
+	return &strict
 }
 
 // Simulate makes a run with the same number as the one being judged. Of the options, only Until and Look are set.

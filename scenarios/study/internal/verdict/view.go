@@ -88,7 +88,18 @@ func (v *view) phaseUntil(own standing, t sim.Time) phase {
 }
 
 // isClear reports whether going on would tell nothing new.
-func (v *view) isClear() bool { return v.isComplete() || v.staysWell() || v.staysUnwell() }
+func (v *view) isClear() bool {
+	return v.isComplete() || v.staysWell() || v.staysUnwell() || v.asksByTheEnd && slices.ContainsFunc(v.standings, v.isTooLate)
+}
+
+// isTooLate reports harm that has gone on past the duration, so that the verdict can be no better than recovering.
+func (v *view) isTooLate(own standing) bool {
+	if own.edges[own.phase.trouble.until] <= v.scenario.Duration || own.endsWell(v.phaseUntil(own, v.scenario.Duration)) {
+		return false
+	}
+	verdict, _ := v.wellAgain(own, own.phase)
+	return verdict == result.Recovering
+}
 
 // settled is the time since all trouble ended, without its first quarter, in which backlogs find their level.
 func (v *view) settled() span {
