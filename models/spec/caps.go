@@ -24,8 +24,9 @@ func hasCap(value reflect.Value) bool {
 			}
 		}
 	case reflect.Struct:
-		for field, inner := range value.Fields() {
-			if !inner.IsZero() && (field.Tag.Get("caps") != "" && !isUnlimited(inner) || hasCap(inner)) {
+		for i := range value.NumField() {
+			inner := value.Field(i)
+			if !inner.IsZero() && (hasCap(inner) || !isUnlimited(inner) && value.Type().Field(i).Tag.Get("caps") != "") {
 				return true
 			}
 		}
