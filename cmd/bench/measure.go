@@ -146,7 +146,7 @@ func workloadOf(j job, output []byte) (done workload, err error) {
 	switch {
 	case j.scenario != "" && j.args[0] == "run":
 		done, err = simulated(output)
-	case j.program != pileup:
+	case j.program != pileup && j.program != library:
 		count := requestCount.FindSubmatch(output)
 		if count == nil {
 			return done, errors.New("it has no count of requests")

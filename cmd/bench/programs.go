@@ -10,11 +10,12 @@ import (
 
 const baselines = "cmd/bench/baselines"
 
-// A program is pileup or a baseline. The others are the Go programs in baselines, by their folder's name.
+// A program is pileup, a program that imports it, or a baseline. The others are the Go programs in baselines, by their folder's name.
 type program string
 
 const (
 	pileup     program = "pileup"
+	library    program = "library"
 	ns3        program = "ns3"
 	stormSimPy program = "storm_simpy.py"
 	queueSimPy program = "queue_simpy.py"
@@ -67,6 +68,8 @@ func (w *workDir) build(ctx context.Context, p program) ([]string, error) {
 		return []string{binary}, nil
 	case pileup:
 		source = "./cmd/pileup"
+	case library:
+		source = "./cmd/bench/library"
 	}
 	build := exec.CommandContext(ctx, "go", "build", "-o", binary, source)
 	build.Env = append(build.Environ(), "CGO_ENABLED=0") // as in a release

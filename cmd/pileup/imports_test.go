@@ -43,6 +43,7 @@ var mayImport = map[string][]string{
 	"cmd/site":                    {"internal/site", "internal/output"},
 	"cmd/pileup":                  {"scenarios/traces", "internal/live", "internal/summary", "scenarios/study", "scenarios/importers", "plots", "internal/output", "internal/terminal"},
 	"cmd/bench":                   {"internal/tool", "internal/output", "scenarios"},
+	"cmd/bench/library":           {"internal/tool", "internal/live", "scenarios/traces"},
 	"cmd/pgo":                     {},
 	"cmd/release":                 {"internal/site"},
 }
