@@ -15,10 +15,10 @@ var ErrNoRequest = errors.New("no request starts at or after that time")
 // Trace follows one request through a replication. The request meets exactly
 // what it meets in Run. Finding the worst takes a run of its own.
 func Trace(ctx context.Context, scenario *spec.Scenario, options Options, pick Pick) (*result.Trace, error) {
-	options.Detailed, options.Workspace = false, nil
+	options.Detailed, options.Workspace = false, new(Workspace)
 	t := &tracer{pick: pick}
 	if pick.Worst {
-		if _, err := t.attach(newWorld(scenario, options)).simulate(ctx); err != nil {
+		if _, err := t.attach(newWorld(scenario, options)).simulateAndLeave(ctx); err != nil {
 			return nil, err
 		}
 		t = &tracer{pick: pick, wanted: t.worst.request}

@@ -14,10 +14,13 @@ import (
 // Run simulates one replication of a validated scenario. It fails with the
 // context's error, with a *LimitError, or if a conservation law is broken.
 func Run(ctx context.Context, scenario *spec.Scenario, options Options) (*result.Run, error) {
-	w := newWorld(scenario, options)
+	return newWorld(scenario, options).simulateAndLeave(ctx)
+}
+
+func (w *world) simulateAndLeave(ctx context.Context) (*result.Run, error) {
 	run, err := w.simulate(ctx)
 	isLarge := w.recordBytes() > largeRun
-	if ws := options.Workspace; ws != nil && err == nil {
+	if ws := w.options.Workspace; ws != nil && err == nil {
 		ws.leave()
 	} else if ws != nil {
 		*ws = Workspace{} // it may hold all the memory that the run was allowed
@@ -127,6 +130,9 @@ func (w *world) simulate(ctx context.Context) (*result.Run, error) {
 		w.tracer.runEnded()
 	}
 	census := w.countUnfinished()
+	if w.tracer != nil { // it has no use for figures
+		return w.run, nil
+	}
 	w.closeRecords()
 	if err := w.checkConservation(census); err != nil {
 		return nil, fmt.Errorf("a fault in pileup, with seed %d and run %d: %w", w.scenario.Seed, w.options.Run, err)

@@ -72,9 +72,9 @@ func (h *Histogram) widen(low, high sim.Time) {
 	if first >= h.first && end <= h.first+len(h.counts) {
 		return
 	}
-	// Room to spare keeps the copying short. Many histograms hold nothing but zeros.
+	// Room to spare keeps the copying short. Many histograms are filled once, or hold nothing but zeros.
 	spare := 3 * octave
-	if high == 0 {
+	if high == 0 || h.counts == nil {
 		spare = 0
 	}
 	first, end = max(first-spare, bucketOf(0)), end+spare
