@@ -11,6 +11,9 @@ import (
 // it was. One that strays on average by less than this share of that is held in place by something.
 const pinned = 0.15
 
+// A system that gets so many arrivals has so many queues that some one of them always strays.
+const manyArrivals = 1_500_000
+
 // backlog is one node's, over some slices.
 type backlog struct {
 	*view
@@ -108,9 +111,11 @@ func (b backlog) rise() (held, waiting, seconds float64) {
 
 // mayBeFallingBehind reports whether a node with a limit is not known to keep up.
 func (v *view) mayBeFallingBehind(s span, strictness float64) bool {
-	return v.anyBacklog(s, func(b backlog) bool {
-		return v.nodes[b.node].limited && (b.strays(1, strictness) || b.trend(4) > 0)
-	})
+	return v.anyBacklog(s, func(b backlog) bool { return b.mayBeFallingBehind(strictness) })
+}
+
+func (b backlog) mayBeFallingBehind(strictness float64) bool {
+	return b.nodes[b.node].limited && (b.strays(1, strictness) || b.trend(4) > 0)
 }
 
 // fallingBehind finds the node with a limit whose backlog grows most, among those where it grows steadily or beyond chance.
@@ -131,6 +136,11 @@ func (v *view) fallingBehind(s span) (worst backlog, found bool) {
 		}
 	}
 	return worst, most > 0
+}
+
+func (v *view) isBehind(s span) bool {
+	_, found := v.fallingBehind(s)
+	return found
 }
 
 // isOverloaded reports that the settings give some node at least as much as it can serve, and that none of it is shed.

@@ -35,12 +35,27 @@ func (r *Rule) Sustained(simulate Simulate) ([]Loss, error) {
 				losses[i].Bad = 1
 			}
 		}
-		// One that misses its objective already can only do worse, and in a large system a drift has shown by now.
-		const plenty = 1_500_000
-		misses := func(own standing) bool { return own.in(measured).share() > 2*own.allowed }
-		return last || isUnwell || keepsUp || v.arrivals(measured) > plenty || slices.ContainsFunc(v.standings, misses)
+		// One that misses its objective already can only do worse. But a backlog that grows may yet stop at a bound, and ruin nobody.
+		const clearly, ruinously = 2, 8
+		isDecided := collapsed || v.missesBy(ruinously, measured) || !isBehind && (isUnwell || v.missesBy(clearly, measured))
+		return last || keepsUp || isDecided || v.hasShownDrift(measured, late)
 	})
 	return losses, err
+}
+
+// missesBy reports that someone has lost so many times what the objective allows.
+func (v *view) missesBy(times float64, s span) bool {
+	return slices.ContainsFunc(v.standings, func(own standing) bool { return own.in(s).share() > times*own.allowed })
+}
+
+// hasShownDrift reports a large system that has run for long enough to tell a backlog that grows from one that fills up to a bound.
+// That takes many arrivals at the very node, which may get few of them all.
+func (v *view) hasShownDrift(measured, late span) bool {
+	const atTheNode = 100_000
+	if v.arrivals(measured) <= manyArrivals || v.isBehind(late) && !v.isBehind(late.last(0.3)) {
+		return false
+	}
+	return !v.anyBacklog(late, func(b backlog) bool { return b.sums(measured).arrived < atTheNode && b.mayBeFallingBehind(1) })
 }
 
 // hasCollapsed reports a loss, of late, of more than half of what the objective asks for.

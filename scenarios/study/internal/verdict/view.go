@@ -121,7 +121,12 @@ func (v *view) staysWell() bool {
 		}
 		calm = min(calm, own.length(own.phase.calm))
 	}
-	return v.last.len() > 0 && v.outlastsAftershocks(calm) && !v.mayBeFallingBehind(v.settled(), 1) && !v.mayTurnByChance(v.settled())
+	return v.last.len() > 0 && v.outlastsAftershocks(calm) && v.keepsUp(v.settled()) && !v.mayTurnByChance(v.settled())
+}
+
+// keepsUp gives a large system the benefit of the doubt, where all that is asked is what a trigger did.
+func (v *view) keepsUp(s span) bool {
+	return !v.mayBeFallingBehind(s, 1) || v.ignoresLuck && v.arrivals(s) > manyArrivals && !v.isBehind(s)
 }
 
 // isShownWell reports enough requests that meet the objective. One that was in trouble needs more to show that it is out of it.
