@@ -184,7 +184,7 @@ func (c *capacitySearch) recovery(ctx context.Context, steady *boundary.Answer) 
 		return &boundary.Answer{Outcome: result.FailingAlready}, nil
 	}
 	q := question{
-		name: "recovery of " + c.variant.Name, sliced: true, from: steady.At / depth, upTo: min(steady.At*beyond, c.most), task: c.task,
+		name: "recovery of " + c.variant.Name, sliced: true, from: steady.At / depth, upTo: min(steady.At*beyond, c.most), enough: steady.Low, task: c.task,
 		at: func(factor float64) (*spec.Scenario, error) { return underLoad(c.faulty, factor), nil },
 		soFar: func(factor float64) {
 			c.tell(c.variant.Name + " recovers up to about " + result.FormatFactor(factor) + " its load")

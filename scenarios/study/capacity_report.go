@@ -235,6 +235,8 @@ func capacitySentence(v result.VariantCapacity) string {
 		sentence += ", but recovers from its faults at no load tried"
 	case math.Abs(r.Rate-v.Steady.Rate) < 0.01*r.Rate:
 		sentence += ", and recovers from its faults at that load too"
+	case r.High >= v.Steady.Rate:
+		sentence += ", and recovers from its faults up to at least " + rate(r) + ": more --runs would tell how far beyond"
 	default:
 		sentence += ", but recovers from its faults only up to " + rate(r)
 	}

@@ -20,6 +20,8 @@ type question struct {
 	name string
 	// Sizes go from one to the other, both above 0. A larger size is the worse.
 	from, upTo float64
+	// enough, unless 0, is a size beyond which it does not matter where the limit is.
+	enough float64
 	// at gives the scenario for a size.
 	at func(size float64) (*spec.Scenario, error)
 	// A run fails if it breaks one of the checks or, with none, if it does not survive. None may be relative to base.
@@ -52,7 +54,7 @@ func (s *searcher) findLimit(ctx context.Context, q question) (boundary.Answer, 
 	}
 	runs = cmp.Or(q.runs, runs)
 	search := boundary.Chance{
-		Low: q.from, High: q.upTo, Rungs: min(mostRungs, runs/3), Risk: cmp.Or(q.risk, s.risk),
+		Low: q.from, High: q.upTo, Enough: q.enough, Rungs: min(mostRungs, runs/3), Risk: cmp.Or(q.risk, s.risk),
 		Runs: runs, Precision: boundary.Precision(effort(middle)), Thrifty: thrifty, Sharp: q.sharp, SoFar: q.soFar,
 		Try: func(size float64, number int) (boundary.Trial, error) {
 			try := func() (boundary.Trial, error) { return s.try(ctx, q, size, number) }

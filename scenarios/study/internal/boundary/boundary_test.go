@@ -3,6 +3,7 @@ package boundary
 import (
 	"errors"
 	"math"
+	"slices"
 	"testing"
 
 	"gonum.org/v1/gonum/stat"
@@ -106,6 +107,20 @@ func TestAThriftySearchSkipsWhatDoesNoHarm(t *testing.T) {
 		if got := must(t, search.Find); got.Outcome != result.NoneFound || got.Runs != c.runs {
 			t.Errorf("%+v: got %s in %d runs", c, got.Outcome, got.Runs)
 		}
+	}
+}
+
+// Past a steady limit, runs fail for other reasons, and only some do. That looks like a wide curve, unless the sizes below it are tried.
+func TestFailuresBeyondWhatMattersDoNotPullTheLimitDown(t *testing.T) {
+	var lows []float64
+	for seed := range uint64(21) {
+		search := chanceOf(func(size float64) float64 { return 0.4 * min(1, max(0, size-1800)) }, seed, 28)
+		search.Thrifty, search.Enough = true, 1780
+		lows = append(lows, must(t, search.Find).Low)
+	}
+	slices.Sort(lows)
+	if median := lows[len(lows)/2]; median < 1780*2/3 {
+		t.Errorf("nothing fails up to 1,800, and the safe end is %v", median)
 	}
 }
 

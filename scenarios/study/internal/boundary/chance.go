@@ -18,6 +18,8 @@ type Chance struct {
 	// narrower than Precision, as a share of the answer.
 	Runs      int
 	Precision float64
+	// Enough, unless 0, is a size beyond which it does not matter where the limit is. Only the survey goes further.
+	Enough float64
 	// Thrifty is for dear trials, of which those far past the limit are the dearest. The search then makes few at once,
 	// so that each is placed by what the others showed, and does not look for larger sizes that pass again.
 	Thrifty bool
@@ -189,7 +191,7 @@ func (s *chanceSearch) informative(f fit, n int) []float64 {
 	sizes := make([]float64, n)
 	for i := range sizes {
 		_, spread := math.Modf(float64(s.spent+i) * math.Phi)
-		sizes[i] = min(pattern[i%len(pattern)](0.15+0.7*spread), s.ceiling)
+		sizes[i] = min(pattern[i%len(pattern)](0.15+0.7*spread), s.ceiling, cmp.Or(s.Enough, s.High))
 	}
 	return sizes
 }
