@@ -234,3 +234,17 @@ fault.lost = { target = "db", at = "2s", for = "5s", swallow = "100%" }`, settin
 	}
 	requireSafeEnd(t, "recovers", saved.Variants[0].Recovers.Rate, 6.04, 0.3)
 }
+
+// A full queue keeps its one worker busy, so it serves 200 a second, and 1% are refused at 202.
+func TestAQueueThatFillsSlowlyIsNoCollapse(t *testing.T) {
+	const wide = `
+duration = "5m"
+runs = 4
+slo = { latency = "4s", share = "99%" }
+client.many = { rate = 3000, op = "own", to.edge = {} }
+client.few = { rate = 150, op = "db", to.edge = {} }
+service.edge = { connections.max = 100000, op.own.steps = [{ wait = "1ms" }], op.db.steps = [{ call = "db" }], to.db = {} }
+service.db = { workers = 1, work = "exp(5ms)", queue.size = 300 }
+`
+	requireSafeEnd(t, "steady", capacityOf(t, wide, setting(), CapacityOptions{}).Steady.Factor, 202.0/150, 0.05)
+}

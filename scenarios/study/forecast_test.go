@@ -54,6 +54,17 @@ service.gw.to.memo = {}
 service.gw.to.jobs = {}
 cache.memo.hit_rate = "10%"
 queue.jobs = { consumer = "other", concurrency = 2 }`, 1},
+	"a gateway with cores to spare": {`
+service.gw.cores = 4
+service.gw.readiness = {}
+service.gw.op.a.steps = [{ work = "exp(5ms)" }, { call = "db" }]
+service.gw.op.b.steps = [{ work = "exp(20ms)" }, { call = "other" }]
+service.gw.to.db = {}`, 1},
+	"a gateway whose core the retries fill": {`
+service.gw.cores = 1
+service.gw.op.a.steps = [{ work = "exp(5ms)" }, { call = "db" }]
+service.gw.op.b.steps = [{ work = "exp(8ms)" }, { call = "other" }]
+service.gw.to.db = {}`, 1},
 	"a gateway that fills up": {`
 service.gw.workers = 30
 service.gw.op.a.steps = [{ call = "db" }]
@@ -85,6 +96,16 @@ func TestASlicedSearchAgreesWithTheFullOne(t *testing.T) {
 				requireOverlap(t, "recovers", [2]float64{part.Recovers.Low, part.Recovers.High}, [2]float64{whole.Recovers.Low, whole.Recovers.High})
 			}
 		})
+	}
+}
+
+func TestAGatewayWithMoreThanWorkersAndCoresIsNotSliced(t *testing.T) {
+	s, _ := newSearcher(Options{shortCuts: always}, 0)
+	for _, more := range []string{"core_workers=10", "connections.max=1000", "rate_limit.rate=1000", "liveness.op=a"} {
+		file := parseText(t, gatewayOf+shapes["a backend for each client"].system, setting("service.gw."+more))
+		if s.sliceOf(file.Base.Scenario, nil) != nil {
+			t.Errorf("with %s, clients were left out", more)
+		}
 	}
 }
 

@@ -1,9 +1,9 @@
 // Package slice cuts a large system down to the clients that a question is about.
 //
 // Two clients affect each other only through what both use. A client is left out if all that it shares with
-// those that are kept is services that are no more than a set of workers. That holds for as long as none of
-// them runs out of workers, which Overflows checks for each run. So a slice is no approximation: the clients
-// in it fare as they do in the whole system.
+// those that are kept is services that are no more than workers and cores. That holds for as long as both are
+// to spare, which Overflows checks for each run. The clients in a slice then fare as they do in the whole
+// system, but for a rare wait for a core.
 package slice
 
 import (
@@ -29,10 +29,20 @@ type Slice struct {
 
 type shared struct {
 	// node is its place among the slice's nodes.
-	node               int
-	instances, workers float64
-	// others is the most workers of an instance that the clients left out keep busy on average.
-	others float64
+	node      int
+	instances float64
+	// workers and cores are those of one instance, and work is the seconds of a core that a request of the slice takes.
+	workers, cores resource
+	work           float64
+}
+
+// resource has a size, of which the clients left out keep so much busy on average.
+type resource struct{ size, others float64 }
+
+// isShort reports that so many standard deviations above the mean are too much, with the slice's own use.
+func (r resource) isShort(own, sigmas float64) bool {
+	busy := own + r.others
+	return busy+sigmas*math.Sqrt(busy) > r.size
 }
 
 // part is a node or, if link is set, one of its links.
@@ -128,7 +138,7 @@ func reach(nodes map[string]spec.Node, client *spec.Client) map[part]bool {
 	return used
 }
 
-// keep takes each client that uses something coupled, and then couples all that this client uses, but for plain workers.
+// keep takes each client that uses something coupled, and then couples all that this client uses, but for plain services.
 func keep(nodes map[string]spec.Node, uses []map[part]bool, coupled map[part]bool) []bool {
 	kept := make([]bool, len(uses))
 	for grew := true; grew; {
@@ -139,7 +149,7 @@ func keep(nodes map[string]spec.Node, uses []map[part]bool, coupled map[part]boo
 			}
 			kept[i], grew = true, true
 			for p := range used {
-				coupled[p] = coupled[p] || p.link != "" || !isOnlyWorkers(nodes[p.node])
+				coupled[p] = coupled[p] || p.link != "" || !isPlain(nodes[p.node])
 			}
 		}
 	}
@@ -155,14 +165,22 @@ func overlap(a, b map[part]bool) bool {
 	return false
 }
 
-// isOnlyWorkers reports a service in which requests meet in nothing but its workers. Any optional table rules that out.
-func isOnlyWorkers(node spec.Node) bool {
+// harmless are the optional tables that do nothing while a service has room.
+var harmless = []string{"overhead", "observed", "liveness", "readiness"}
+
+// isPlain reports a service in which requests meet in nothing but its workers and cores.
+func isPlain(node spec.Node) bool {
 	s := node.Service
-	if s == nil || node.Cache != nil || node.Queue != nil || s.MetersCPU() || s.Connections.Max < spec.Unlimited || s.TakesLocks() {
+	if s == nil || node.Cache != nil || node.Queue != nil || s.CoreWorkers > 0 || s.Connections.Max < spec.Unlimited || s.TakesLocks() {
 		return false
 	}
-	for _, field := range reflect.ValueOf(s).Elem().Fields() {
-		if field.Kind() == reflect.Pointer && !field.IsNil() {
+	for _, probe := range s.Probes {
+		if probe.Op != "" { // it may call what a fault strikes
+			return false
+		}
+	}
+	for declared, field := range reflect.ValueOf(s).Elem().Fields() {
+		if field.Kind() == reflect.Pointer && !field.IsNil() && !slices.Contains(harmless, declared.Tag.Get("key")) {
 			return false
 		}
 	}
@@ -188,31 +206,61 @@ func newSlice(s *spec.Scenario, uses []map[part]bool, kept []bool) *Slice {
 			maps.Copy(others, used)
 		}
 	}
+	own := capacity.Of(&inside)
 	for at, node := range inside.Nodes() {
-		if !cut.Has(node.Name) || !others[part{node: node.Name}] || node.Service.Workers >= spec.Unlimited {
-			continue
+		if cut.Has(node.Name) && others[part{node: node.Name}] {
+			cut.shared = append(cut.shared, share(at, own.Node(node.Name), rest.Node(node.Name)))
 		}
-		// The model leaves out queueing further down, which keeps workers busy for longer.
-		const allowance = 2
-		own, workers := rest.Node(node.Name), float64(node.Service.Workers)
-		cut.shared = append(cut.shared, shared{at, float64(node.Instances()), workers, allowance * workers * own.Load.Peak / own.Capacity()})
 	}
 	return cut
+}
+
+// share takes a service as the slice loads it, and as the other clients do.
+func share(at int, own, others *capacity.Node) shared {
+	// The model leaves out queueing further down, which keeps workers busy for longer.
+	const allowance = 2
+	s, instances := own.Service, float64(own.Instances())
+	load := others.Load.Peak / instances
+	return shared{
+		node: at, instances: instances, work: demand(own, capacity.Cores),
+		workers: resource{float64(s.Workers), allowance * load * demand(others, capacity.Workers)},
+		cores:   resource{s.UsableCores(), load * demand(others, capacity.Cores)},
+	}
+}
+
+// demand is the seconds of a resource that a request needs, or 0 if it has no limit.
+func demand(n *capacity.Node, resource string) float64 {
+	for _, limit := range n.Limits {
+		if limit.Resource == resource {
+			return limit.Demand
+		}
+	}
+	return 0
 }
 
 // Has reports whether a node is one of the slice's clients, or is used by them.
 func (s *Slice) Has(name string) bool { return s.used[part{node: name}] }
 
 // Overflows reports whether, in a run of the slice, some shared service would have come near running out of
-// workers with the other clients on it too. The run then says nothing of the whole system.
+// workers or cores with the other clients on it too. The run then says nothing of the whole system.
 func (s *Slice) Overflows(course *result.Course) bool {
-	const sigmas = 4
+	// A worker is held through calls, and a core only for the work, so a wait for one is short.
+	const forWorkers, forCores = 4, 2
 	for _, own := range s.shared {
+		var arrived, seconds float64
 		for i := range course.Slices {
-			busy := float64(course.Backlog(i, own.node).Held)/own.instances + own.others
-			if busy+sigmas*math.Sqrt(busy) > own.workers {
+			backlog := course.Backlog(i, own.node)
+			if own.workers.isShort(float64(backlog.Held)/own.instances, forWorkers) {
 				return true
 			}
+			arrived, seconds = arrived+float64(backlog.Arrived), seconds+(course.Edges[i+1]-course.Edges[i]).Seconds()
+			if seconds < 1 {
+				continue
+			}
+			if own.cores.isShort(arrived/seconds*own.work/own.instances, forCores) {
+				return true
+			}
+			arrived, seconds = 0, 0
 		}
 	}
 	return false
