@@ -143,6 +143,7 @@ func (c *capacitySearch) level(ctx context.Context, name string, s *spec.Scenari
 		search.Allowed = append(search.Allowed, cmp.Or(1-p.owners[party].share, c.risk))
 	}
 	search.Runs, search.RunsForChance, search.Thrifty = effort(s), runsForChance(s)*3/4, c.takesShortCut(isDear(c.faulty))
+	search.Affordable = func(factor float64) int { return affordableRuns(underLoad(s, factor)) }
 	search.Losses = func(factor float64, number int) ([]float64, error) {
 		defer c.task.step()
 		var losses []verdict.Loss

@@ -27,8 +27,14 @@ func effort(s *spec.Scenario) int { return max(int(s.Runs), 4) }
 
 // runsForChance is the most that a search for a chance spends: eight for each of the scenario's runs, or more if they are cheap.
 func runsForChance(s *spec.Scenario) int {
-	const each, most, affordableCalls = 8, 160, 9e6
-	return max(each*effort(s), int(min(affordableCalls/callsIn(s), most)))
+	const each, most = 8, 160
+	return max(each*effort(s), min(affordableRuns(s), most))
+}
+
+// affordableRuns is how many take a second or two together.
+func affordableRuns(s *spec.Scenario) int {
+	const calls, most = 9e6, 2000
+	return int(min(calls/callsIn(s), most))
 }
 
 // takesShortCut is pays, but in tests.

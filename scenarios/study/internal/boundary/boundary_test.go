@@ -189,6 +189,19 @@ func TestLevelIntervalsHoldTheTruthAndNarrowWithRuns(t *testing.T) {
 	}
 }
 
+func TestCheapRunsNarrowALevelThatSaysLittle(t *testing.T) {
+	loss := func(size float64, luck *sim.Stream) float64 { return size / 3.7 * 2 * luck.Float64() }
+	held, _, width := overSeeds(t, 3.7, func(seed uint64) (Answer, error) {
+		search := levelOf(loss, seed, 4)
+		search.Affordable = func(float64) int { return 2000 }
+		return search.Find()
+	})
+	// Four runs have a standard error of 29%, which Student's 3.18 makes an interval of 184%.
+	if held < enoughHeld || width > 0.5 {
+		t.Error("the intervals miss or say little")
+	}
+}
+
 func TestALevelSetByRareCollapsesIsNotOverstated(t *testing.T) {
 	collapse := distuv.Normal{Mu: 2, Sigma: 0.04}
 	loss := func(size float64, luck *sim.Stream) float64 {

@@ -24,6 +24,8 @@ type Level struct {
 	Exposure float64
 	// Runs is how many trials make one mean. It is at least 2.
 	Runs int
+	// Affordable, if set, is how many trials of a size cost next to nothing. So many may go on narrowing a wide interval.
+	Affordable func(size float64) int
 	// RunsForChance is the most to spend on finding how often runs collapse. It is at least six times Runs.
 	RunsForChance int
 	// Thrifty is Chance's, for the search for how often runs collapse.
@@ -76,7 +78,19 @@ func (s *levelSearch) find() (Answer, error) {
 	if under.size < over.size && collapses(under, over) {
 		return s.findCollapse(under, over)
 	}
-	levels, err := s.surround(under.size, over.size)
+	const more = 4
+	for wide := 1 + more*Precision(s.Runs); ; s.Runs *= more {
+		answer, err := s.findCrossing(under.size, over.size)
+		// The runs of a collapse, which the answer counts, have had their own budget.
+		if err != nil || answer.High <= wide*answer.Low || answer.Runs > 0 || s.Affordable == nil || more*s.spent > s.Affordable(answer.High) {
+			return answer, err
+		}
+	}
+}
+
+// findCrossing goes by the means around two sizes.
+func (s *levelSearch) findCrossing(low, high float64) (Answer, error) {
+	levels, err := s.surround(low, high)
 	if err != nil {
 		return Answer{}, err
 	}
