@@ -168,6 +168,8 @@ type Weakness struct {
 	NotMonotone     bool     `json:"not_monotone,omitempty"`
 	// Harm is the seconds of work that the fault holds up or adds at Limit, by which weaknesses are ranked.
 	Harm float64 `json:"harm,omitempty"`
+	// OutOfMemory reports that larger faults than SearchedUpTo were to be tried, and passed the limit of memory.
+	OutOfMemory bool `json:"out_of_memory,omitempty"`
 	// Drains reports that the system would recover from a larger fault too, but not within slo.recovery.
 	Drains bool `json:"drains,omitempty"`
 	// FirstExhausted is the node or link that ran out first in a fatal run, and Resource of what.

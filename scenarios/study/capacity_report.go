@@ -156,8 +156,12 @@ func (c *capacitySearch) curveFactors(limits ...*boundary.Answer) []float64 {
 	const beyond, aside = 1.3, 1.04
 	top := min(max(limits[0].At*beyond, 1.1), c.most)
 	var factors []float64
-	for i := range curveLoads {
-		factors = append(factors, boundary.Round(top*float64(i+1)/curveLoads))
+	loads := curveLoads
+	if affordableRuns(calmed(c.faulty, offeredRate(c.faulty), glance)) < 2 {
+		loads /= 3 // each takes seconds
+	}
+	for i := range loads {
+		factors = append(factors, boundary.Round(top*float64(i+1)/float64(loads)))
 	}
 	for _, limit := range limits {
 		if limit != nil && limit.Outcome == result.Found {

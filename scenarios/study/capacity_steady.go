@@ -72,16 +72,19 @@ func (c *capacitySearch) steady(ctx context.Context) (*boundary.Answer, error) {
 		if cut == nil || answer.Outcome == result.FailingAlready {
 			return answer, nil
 		}
-		if lowest == nil || answer.Low < lowest.Low {
-			strained, err = c.strainedIn(ctx, underLoad(c.calm, answer.Low))
+		searched = append(searched, cut)
+		strained = slices.DeleteFunc(strained, func(path spec.Path) bool { return isInAny(searched, path[1]) })
+		// The last look may have stopped before it saw all.
+		if lowest == nil || answer.Low < lowest.Low || len(strained) == 0 {
+			strained, err = c.strainedIn(ctx, underLoad(c.calm, answer.Low), searched...)
 		}
-		lowest, searched = answer, append(searched, cut)
-		search.Start, search.High = answer.At, answer.High
-		strained = slices.DeleteFunc(strained, func(path spec.Path) bool {
-			return slices.ContainsFunc(searched, func(cut *slice.Slice) bool { return cut.Has(path[1]) })
-		})
+		lowest, search.Start, search.High = answer, answer.At, answer.High
 	}
 	return lowest, err
+}
+
+func isInAny(cuts []*slice.Slice, node string) bool {
+	return slices.ContainsFunc(cuts, func(cut *slice.Slice) bool { return cut.Has(node) })
 }
 
 // steadyAround searches on the slice around some nodes or, with none, on the whole system.
@@ -90,7 +93,10 @@ func (c *capacitySearch) steadyAround(ctx context.Context, focus []spec.Path, se
 	if cut := c.sliceOf(c.calm, focus); cut != nil {
 		searched = cut.Scenario
 	}
-	trial := calmed(c.faulty, offeredRate(searched)*search.Start, 1)
+	own := *c.faulty
+	own.Clients = searched.Clients
+	trial := calmed(&own, offeredRate(searched)*search.Start, 1)
+	trial.Clients = c.faulty.Clients // for a run that overflows the slice
 	measured := trial.Duration - trial.Warmup
 	search.Low, search.Exposure = c.least(measured.Seconds()), float64(max(c.faulty.Duration, verdict.Exposure(c.faulty)))/float64(measured)
 	search.Start = max(search.Start, search.Low)
@@ -102,13 +108,15 @@ func (c *capacitySearch) steadyAround(ctx context.Context, focus []spec.Path, se
 }
 
 // strainedIn lists, worst first, the clients and queues that use over half of their allowance in a run of a system without faults.
-func (s *searcher) strainedIn(ctx context.Context, whole *spec.Scenario) (strained []spec.Path, err error) {
-	losses, err := inSlot(ctx, s, func() ([]verdict.Loss, error) { return verdict.New(whole).Sustained(s.follower(ctx, 0)) })
+// It leaves out those of some slices, and stops early for one that misses its objective.
+func (s *searcher) strainedIn(ctx context.Context, whole *spec.Scenario, known ...*slice.Slice) (strained []spec.Path, err error) {
+	matters := func(name string) bool { return !isInAny(known, name) }
+	losses, err := inSlot(ctx, s, func() ([]verdict.Loss, error) { return verdict.New(whole).SustainedUntil(matters, s.follower(ctx, 0)) })
 	p, excess := newPlan(whole, nil), map[string]float64{}
 	for i, loss := range losses {
 		party := p.owners[p.judged[i]]
 		excess[loss.Name] = loss.Bad - (1-party.share)/2
-		if excess[loss.Name] > 0 {
+		if excess[loss.Name] > 0 && matters(loss.Name) {
 			strained = append(strained, party.path)
 		}
 	}

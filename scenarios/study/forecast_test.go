@@ -7,7 +7,9 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/pileup-sim/pileup/models"
 	"github.com/pileup-sim/pileup/models/result"
+	"github.com/pileup-sim/pileup/scenarios/study/internal/verdict"
 )
 
 // gatewayOf has three clients behind one gateway. The shapes below say what lies behind it.
@@ -106,6 +108,47 @@ func TestAGatewayWithMoreThanWorkersAndCoresIsNotSliced(t *testing.T) {
 		if s.sliceOf(file.Base.Scenario, nil) != nil {
 			t.Errorf("with %s, clients were left out", more)
 		}
+	}
+}
+
+// Each hung request takes memory, so the longest hang passes a limit that a quarter of it does not.
+func TestAFaultTooLargeForTheMemoryEndsOnlyItsOwnSearch(t *testing.T) {
+	const patient = `
+duration = "60s"
+runs = 1
+slo.latency = "1s"
+client.web = { rate = 2000, to.api.rtt = "1ms" }
+service.api = { workers = 1000, work = "1ms" }
+`
+	saved := probeOf(t, patient, setting(), ProbeOptions{Axis: result.AxisFor, Options: Options{Limits: models.Limits{Memory: 10 << 20}}})
+	for _, w := range saved.Weaknesses {
+		if isHang := w.Effect == "hang"; w.Outcome != result.NoneFound || w.OutOfMemory != isHang || (w.SearchedUpTo < 16) != isHang {
+			t.Errorf("got %+v", w)
+		}
+	}
+	if len(saved.Warnings) != 1 {
+		t.Errorf("the warnings are %q", saved.Warnings)
+	}
+}
+
+func TestASliceIsHastenedWhateverTheOtherClientsUse(t *testing.T) {
+	s, _ := newSearcher(Options{shortCuts: always}, 0)
+	whole := parseText(t, gatewayOf+shapes["a backend for each client"].system, setting("service.other.autoscale.max=4")).Base.Scenario
+	if at := verdict.Hastened(whole).Scenario().Faults[0].At; at != whole.Faults[0].At {
+		t.Errorf("with an autoscaler in use, the fault moved to %s", at)
+	}
+	if at := verdict.Hastened(s.sliceOf(whole, nil).Scenario).Scenario().Faults[0].At; at >= whole.Faults[0].At {
+		t.Errorf("in the slice, the fault is still at %s", at)
+	}
+}
+
+func TestASliceKeepsAClientWhoseServiceProbesWhatTheFaultStrikes(t *testing.T) {
+	s, _ := newSearcher(Options{shortCuts: always}, 0)
+	whole := parseText(t, gatewayOf+shapes["a backend for each client"].system, setting(
+		"service.other.readiness.op=deep", "service.other.to.db={}", `service.other.op.deep.steps=[{call="db"}]`, `service.other.op.b.steps=[{work="10ms"}]`,
+	)).Base.Scenario
+	if cut := s.sliceOf(whole, nil); cut == nil || !cut.Has("b") || cut.Has("c") {
+		t.Errorf("the slice is %+v", cut)
 	}
 }
 

@@ -65,7 +65,7 @@ func (m *machine) fit(s *spec.Scenario, simulate func(models.Limits) error) erro
 		m.alone.RLock()
 		err := simulate(limits)
 		m.alone.RUnlock()
-		if stop, ok := errors.AsType[*models.LimitError](err); !ok || stop.Limit != models.LimitMemory || m.part == m.limits.Memory {
+		if !isOutOfMemory(err) || m.part == m.limits.Memory {
 			return err
 		}
 		m.large.Store(s)
@@ -74,6 +74,11 @@ func (m *machine) fit(s *spec.Scenario, simulate func(models.Limits) error) erro
 	defer m.alone.Unlock()
 	runtime.GC() // so that this run reuses the address space of those that were given up
 	return simulate(m.limits)
+}
+
+func isOutOfMemory(err error) bool {
+	stop, ok := errors.AsType[*models.LimitError](err)
+	return ok && stop.Limit == models.LimitMemory
 }
 
 func (m *machine) run(ctx context.Context, s *spec.Scenario, o models.Options) (run *result.Run, err error) {

@@ -8,6 +8,7 @@ import (
 	"github.com/pileup-sim/pileup/models/result"
 	"github.com/pileup-sim/pileup/models/spec"
 	"github.com/pileup-sim/pileup/scenarios"
+	"github.com/pileup-sim/pileup/scenarios/study/internal/boundary"
 )
 
 // ProbeOptions narrows a probe.
@@ -31,6 +32,7 @@ func Probe(ctx context.Context, file *scenarios.File, o ProbeOptions) (*result.P
 	if err != nil {
 		return nil, err
 	}
+	s.shrinks = true
 	saved := &result.Probe{Study: newStudy(result.StudyProbe, file), Risk: s.risk, Shard: o.Shard, Weaknesses: []result.Weakness{}}
 	searches, err := planProbe(saved, file, o)
 	if err != nil {
@@ -154,19 +156,31 @@ func (s *searcher) failsAnyway(ctx context.Context, variant *scenarios.Variant, 
 	})
 }
 
-// strike searches along one fault, and fills in its weakness.
-func (s *searcher) strike(ctx context.Context, f *faultSearch) error {
-	w := &f.Weakness
-	q := question{name: fmt.Sprint("fault ", f.Index), sliced: true, from: w.SearchedFrom, upTo: w.SearchedUpTo, sharp: f.isSharp(), task: f.task}
-	largest, err := f.variant.With(f.at(w.SearchedUpTo)...)
+// limitOf searches along one fault. Where that takes too much memory, it searches half as far.
+func (s *searcher) limitOf(ctx context.Context, f *faultSearch) (boundary.Answer, error) {
+	largest, err := f.variant.With(f.at(f.SearchedUpTo)...)
 	if err != nil {
-		return err
+		return boundary.Answer{}, err
 	}
+	q := question{name: fmt.Sprint("fault ", f.Index), sliced: true, from: f.SearchedFrom, task: f.task}
 	q.at = func(size float64) (*spec.Scenario, error) { return f.resized(largest.Scenario, size), nil }
 	if f.Fault != "" { // among many faults, those that are finished say more
 		q.soFar = func(size float64) { s.tell("the limit is near " + f.words(size)) }
 	}
-	answer, err := s.findLimit(ctx, q)
+	for {
+		q.upTo, q.sharp = f.SearchedUpTo, f.isSharp()
+		answer, err := s.findLimit(ctx, q)
+		if !isOutOfMemory(err) || f.SearchedUpTo/2 <= 2*f.SearchedFrom {
+			return answer, err
+		}
+		f.SearchedUpTo, f.OutOfMemory = boundary.Round(f.SearchedUpTo/2), true
+	}
+}
+
+// strike fills in the weakness of one fault.
+func (s *searcher) strike(ctx context.Context, f *faultSearch) error {
+	w := &f.Weakness
+	answer, err := s.limitOf(ctx, f)
 	if err != nil {
 		return fmt.Errorf("%s: %w", f.words(w.SearchedUpTo), err)
 	}

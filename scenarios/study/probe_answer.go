@@ -23,6 +23,9 @@ func concludeProbe(p *result.Probe) {
 		return
 	}
 	for _, w := range p.Weaknesses {
+		if w.OutOfMemory && w.Outcome == result.NoneFound {
+			p.Warnings = append(p.Warnings, fmt.Sprintf("%s %s: the search ended early, since larger faults need a higher --max-memory.", w.Target, w.Effect))
+		}
 		if w.NotMonotone {
 			p.Warnings = append(p.Warnings, fmt.Sprintf("%s %s: not monotone. It survives some larger faults than one that is fatal; the limit is the lowest one found.", w.Target, w.Effect))
 		}

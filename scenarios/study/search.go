@@ -30,6 +30,8 @@ type searcher struct {
 	slots     chan struct{}
 	// failure keeps trials that wait for a slot from starting once one has been stopped.
 	failure atomic.Pointer[error]
+	// shrinks is set if a trial that needs too much memory only ends the range of its search.
+	shrinks bool
 }
 
 func newSearcher(o Options, risk float64) (*searcher, error) {
@@ -56,7 +58,7 @@ func inSlot[T any](ctx context.Context, s *searcher, trial func() (T, error)) (o
 		return outcome, *err
 	}
 	outcome, err = trial()
-	if err != nil && ctx.Err() == nil {
+	if err != nil && ctx.Err() == nil && !(s.shrinks && isOutOfMemory(err)) {
 		s.failure.CompareAndSwap(nil, &err)
 	}
 	return outcome, cmp.Or(err, ctx.Err())

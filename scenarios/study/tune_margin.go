@@ -82,8 +82,8 @@ func (t *tuner) carriedBeyondFaults(ctx context.Context, s *spec.Scenario, least
 	const step = 0.94
 	cut := t.sliceOf(underLoad(s, load), nil)
 	for ; cut != nil && load > least; load *= step {
-		strained, err := t.strainedIn(ctx, underLoad(calmed(s, openRate(s), 1), load))
-		if err != nil || !slices.ContainsFunc(strained, func(path spec.Path) bool { return !cut.Has(path[1]) }) {
+		strained, err := t.strainedIn(ctx, underLoad(calmed(s, openRate(s), 1), load), cut)
+		if err != nil || len(strained) == 0 {
 			return load, err
 		}
 	}

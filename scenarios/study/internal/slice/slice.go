@@ -7,7 +7,6 @@
 package slice
 
 import (
-	"cmp"
 	"maps"
 	"math"
 	"reflect"
@@ -45,18 +44,12 @@ func (r resource) isShort(own, sigmas float64) bool {
 	return busy+sigmas*math.Sqrt(busy) > r.size
 }
 
-// part is a node or, if link is set, one of its links.
-type part struct{ node, link string }
-
 // Around keeps the clients that the scenario's faults, and the settings in focus, can affect. It gives nil if that is all of them.
 func Around(s *spec.Scenario, focus ...spec.Path) *Slice {
 	if len(s.Clients) < 2 || len(s.Uncertain) > 0 || slices.ContainsFunc(s.Clients, func(c spec.Client) bool { return c.Users > 0 }) {
 		return nil
 	}
-	nodes := map[string]spec.Node{}
-	for _, node := range s.Nodes() {
-		nodes[node.Name] = node
-	}
+	nodes := nodesByName(s)
 	coupled, ok := faultTargets(s)
 	if !ok {
 		return nil
@@ -69,7 +62,7 @@ func Around(s *spec.Scenario, focus ...spec.Path) *Slice {
 	}
 	uses := make([]map[part]bool, len(s.Clients))
 	for i := range s.Clients {
-		uses[i] = reach(nodes, &s.Clients[i])
+		uses[i] = reach(nodes, s.Clients[i:i+1])
 	}
 	kept := keep(nodes, uses, coupled)
 	if !slices.Contains(kept, false) || !slices.Contains(kept, true) {
@@ -103,39 +96,6 @@ func partAt(path spec.Path) part {
 		return part{path[1], path[3]}
 	}
 	return part{node: path[1]}
-}
-
-// reach finds all that a client's requests may use, on the paths for failures too.
-func reach(nodes map[string]spec.Node, client *spec.Client) map[part]bool {
-	type request struct{ node, op string }
-	used, seen := map[part]bool{}, map[request]bool{}
-	var visit func(name, op string)
-	visit = func(name, op string) {
-		node, exists := nodes[name]
-		if !exists || seen[request{name, op}] {
-			return
-		}
-		seen[request{name, op}], used[part{node: name}] = true, true
-		if node.Queue != nil {
-			visit(node.Queue.Consumer, op)
-		}
-		spec.WalkSteps(node.Steps(op), func(step *spec.Step) {
-			at := slices.IndexFunc(node.Links(), func(l spec.Link) bool { return l.Name == step.Link() })
-			if at < 0 {
-				return
-			}
-			link := &node.Links()[at]
-			used[part{name, link.Name}] = true
-			if link.DNS != nil {
-				visit(link.DNS.Via, "")
-			}
-			for _, target := range link.TargetNames() {
-				visit(target, cmp.Or(step.Op, op))
-			}
-		})
-	}
-	visit(client.Name, client.Op)
-	return used
 }
 
 // keep takes each client that uses something coupled, and then couples all that this client uses, but for plain services.
@@ -175,7 +135,7 @@ func isPlain(node spec.Node) bool {
 		return false
 	}
 	for _, probe := range s.Probes {
-		if probe.Op != "" { // it may call what a fault strikes
+		if probe.Op != "" { // it fails with what it calls
 			return false
 		}
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/pileup-sim/pileup/models/spec"
 	"github.com/pileup-sim/pileup/scenarios/internal/capacity"
+	"github.com/pileup-sim/pileup/scenarios/study/internal/slice"
 	"github.com/pileup-sim/pileup/sim"
 )
 
@@ -16,6 +17,7 @@ const rounds = 3
 // that has none, or may take long to reach it.
 func Settling(s *spec.Scenario) sim.Time {
 	const requests = 200
+	s = slice.InUse(s)
 	if !hasSteadyState(s) {
 		return sim.Forever
 	}
@@ -53,9 +55,12 @@ func filling(calm *spec.Scenario) sim.Time {
 	const nearlyFull, times = 0.85, 5
 	model := capacity.Of(calm)
 	seconds := 1.0
+	if slices.ContainsFunc(slice.InUse(calm).Nodes(), learns) {
+		return Settling(calm)
+	}
 	for _, node := range model.Nodes {
-		if learns(node.Node) {
-			return Settling(calm)
+		if node.Load.Peak == 0 {
+			continue
 		}
 		seconds = max(seconds, times*model.Of(node.Name, "").Time)
 		for _, limit := range node.Limits {
@@ -73,13 +78,13 @@ func filling(calm *spec.Scenario) sim.Time {
 // Hastened is New for a copy of the scenario in which the first trigger comes as soon as the system has filled.
 // All else moves with it, so its runs have the same fates with the same chances, and cost less.
 func Hastened(s *spec.Scenario) *Rule {
-	first := s.FaultTimes().First
-	if first >= s.Duration || !hasSteadyState(s) {
+	first, used := s.FaultTimes().First, slice.InUse(s)
+	if first >= s.Duration || !hasSteadyState(used) {
 		return New(s)
 	}
 	calm := *s
-	calm.Faults = nil
-	t := timersWhileWell(calm)
+	calm.Faults, used.Faults = nil, nil
+	t := timersWhileWell(*used)
 	spare := first - min(first, max(rounds*t.reacting, t.upkeep, filling(&calm)))
 	// The longest timer meets the trigger at the same point of its round.
 	spare -= spare % max(sim.Second, t.reacting)

@@ -18,15 +18,24 @@ type Loss struct {
 // Sustained makes a run of a scenario without faults, and gives each client's and queue's loss. While a
 // backlog may be growing the run goes on past the duration, and one that does grow loses everything.
 func (r *Rule) Sustained(simulate Simulate) ([]Loss, error) {
+	return r.SustainedUntil(func(string) bool { return false }, simulate)
+}
+
+// SustainedUntil is Sustained, but ends once a client or queue that matters has lost what it may lose in the whole duration.
+func (r *Rule) SustainedUntil(matters func(name string) bool, simulate Simulate) ([]Loss, error) {
 	var losses []Loss
 	err := r.follow(r.scenario.Warmup, simulate, func(v *view, last bool) bool {
 		last = last || v.isPast(r.until)
 		isUnwell, reached := v.staysUnwell(), v.isPast(r.scenario.Duration)
 		collapsed := isUnwell && slices.ContainsFunc(v.standings, v.hasCollapsed)
+		measured, late := span{v.phases[0].from, v.last.until}, v.last.last(0.75)
+		last = last || !reached && slices.ContainsFunc(v.standings, func(own standing) bool {
+			seen := own.known(measured)
+			return matters(v.nodes[own.node].name) && own.in(seen).share()*float64(own.length(seen)) > own.allowed*float64(r.scenario.Duration)
+		})
 		if !last && !reached && !collapsed {
 			return false
 		}
-		measured, late := span{v.phases[0].from, v.last.until}, v.last.last(0.75)
 		losses = v.losses(measured)
 		keepsUp := !v.mayBeFallingBehind(late, 1)
 		growing, isBehind := v.fallingBehind(late)

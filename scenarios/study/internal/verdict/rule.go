@@ -10,6 +10,7 @@ import (
 	"github.com/pileup-sim/pileup/models/result"
 	"github.com/pileup-sim/pileup/models/spec"
 	"github.com/pileup-sim/pileup/scenarios/internal/capacity"
+	"github.com/pileup-sim/pileup/scenarios/study/internal/slice"
 	"github.com/pileup-sim/pileup/sim"
 )
 
@@ -101,7 +102,7 @@ func New(s *spec.Scenario) *Rule {
 	r.listNodes()
 	r.findPhases()
 	fresh := sync.OnceValue(s.Afresh)
-	r.timers = sync.OnceValue(func() timers { return timersOf(s, r.until) })
+	r.timers = sync.OnceValue(func() timers { return timersOf(slice.InUse(s), r.until) })
 	r.model = sync.OnceValue(func() *capacity.Model { return capacity.Of(fresh()) })
 	r.afresh = sync.OnceValue(func() *Rule { return New(fresh()) })
 	return r
