@@ -195,9 +195,12 @@ func (it *item) String() string {
 		return "[" + strings.Join(parts, ", ") + "]"
 	case tableItem:
 		for key, value := range it.all() {
-			parts = append(parts, spec.Path{key}.TOML()+" = "+value.String())
+			parts = append(parts, " "+spec.Path{key}.TOML()+" = "+value.String())
 		}
-		return strings.Replace("{ "+strings.Join(parts, ", ")+" }", "{  }", "{}", 1)
+		if parts == nil {
+			return "{}"
+		}
+		return "{" + strings.Join(parts, ",") + " }"
 	}
 	return it.text
 }

@@ -3,6 +3,7 @@ package main
 import (
 	_ "embed"
 	"fmt"
+	"regexp"
 	"strings"
 )
 
@@ -25,9 +26,28 @@ func searchJob(name, scenario, verb string, flags ...string) job {
 	return j
 }
 
+// asOneClient joins the clients of production into one with a mix, which no slice splits.
+func asOneClient(production string) string {
+	client := regexp.MustCompile(`\[client\..*\nrate = (\d+)\nop = (.*)\n.*\n`)
+	var mix []string
+	for _, own := range client.FindAllStringSubmatch(production, -1) {
+		mix = append(mix, fmt.Sprintf("{ op = %s, weight = %s }", own[2], own[1]))
+	}
+	return client.ReplaceAllString(production, "") + `
+[client.web]
+rate = 20000
+to.edge = { timeout.attempt = "2s", retry.attempts = 2, pool.size = 280000 }
+mix = [` + strings.Join(mix, ", ") + "]\n"
+}
+
 // searchesGroup times the planning commands on large systems, in runs of the same scenario.
 func searchesGroup() group {
 	production := strings.Replace(productionScenario, `duration = "3m"`, `duration = "5m"`, 1)
+	mixed := asOneClient(production)
+	four := []string{
+		"--vary", "service.catalog-db.workers=8..48:11", "--vary", "service.catalog.to.catalog-db.pool.size=1..8",
+		"--vary", "service.catalog.to.catalog-db.retry.attempts=1..3", "--vary", "service.edge.to.catalog.timeout.attempt=200ms..2s:7:log",
+	}
 	rows := []struct {
 		job
 		label, run string
@@ -36,13 +56,13 @@ func searchesGroup() group {
 	}{
 		{searchJob("capacity", production, "capacity"), "`capacity` on `production`", "production", 20},
 		{searchJob("probe", production, "probe"), "`probe` on `production`", "production", 80},
-		{searchJob("tune", production, "tune",
-			"--vary", "service.catalog-db.workers=8..48:11", "--vary", "service.catalog.to.catalog-db.pool.size=1..8",
-			"--vary", "service.catalog.to.catalog-db.retry.attempts=1..3", "--vary", "service.edge.to.catalog.timeout.attempt=200ms..2s:7:log",
-		), "`tune` over four settings on `production`", "production", 30},
+		{searchJob("tune", production, "tune", four...), "`tune` over four settings on `production`", "production", 30},
+		{searchJob("capacity-mixed", mixed, "capacity"), "`capacity` on it with one client and a `mix`", "mixed", 0},
+		{searchJob("probe-mixed", mixed, "probe"), "`probe` on that", "mixed", 0},
+		{searchJob("tune-mixed", mixed, "tune", four...), "`tune` on that", "mixed", 0},
 		{searchJob("probe-shop30", shopScenario, "probe"), "`probe` on `shop30`", "shop30", 0},
 	}
-	jobs := []job{runJob("production", production), runJob("shop30", shopScenario, "--variant", "base", "--runs", "1")}
+	jobs := []job{runJob("production", production), runJob("mixed", mixed), runJob("shop30", shopScenario, "--variant", "base", "--runs", "1")}
 	for _, row := range rows {
 		jobs = append(jobs, row.job)
 	}
@@ -56,7 +76,7 @@ func searchesGroup() group {
 			t.row(row.label, seconds(own.cpu), seconds(m[row.run].cpu), fmt.Sprintf("%.0f", runs), megabytes(own.memory))
 			if row.goal > 0 {
 				goals = append(goals, goal{fmt.Sprintf("%s in %.0f runs", row.label, row.goal), fmt.Sprintf("%.0f", runs), runs <= row.goal})
-			} else {
+			} else if row.run == "shop30" {
 				goals = append(goals, goal{fmt.Sprintf("%s in %d CPU seconds", row.label, shopGoal), seconds(own.cpu), own.cpu <= shopGoal})
 			}
 		}

@@ -2,6 +2,7 @@
 package testfiles
 
 import (
+	"errors"
 	"maps"
 	"os"
 	"path/filepath"
@@ -12,10 +13,10 @@ import (
 // Contents is the text of each file of a folder, by its name.
 type Contents map[string]string
 
-// Write writes a file.
+// Write writes a file, and makes its folder.
 func Write(t testing.TB, path, text string) {
 	t.Helper()
-	if err := os.WriteFile(path, []byte(text), 0o666); err != nil {
+	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(path, []byte(text), 0o666)); err != nil {
 		t.Fatal(err)
 	}
 }

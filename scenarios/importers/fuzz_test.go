@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/pileup-sim/pileup/internal/testfiles"
 	"github.com/pileup-sim/pileup/scenarios"
 )
 
@@ -14,14 +15,14 @@ import (
 // text gives a mistake with a position, or a fragment that loads.
 func fuzzFormat(f *testing.F, seeds ...string) {
 	for _, seed := range seeds {
-		f.Add(read(f, configs+seed))
+		f.Add(testfiles.Read(f, configs+seed))
 	}
 	path := filepath.Join(f.TempDir(), "fuzzed"+filepath.Ext(seeds[0]))
 	f.Fuzz(func(t *testing.T, text string) {
 		if strings.Contains(strings.ToLower(strings.ReplaceAll(text, "\x00", "")), "include") {
 			text = strings.NewReplacer("/", "", "..", "").Replace(text) // stay in the test's own folder
 		}
-		write(t, path, text)
+		testfiles.Write(t, path, text)
 		fragment, err := Import([]Source{{Path: path}}, Options{})
 		if err != nil {
 			var mistakes scenarios.Mistakes

@@ -3,7 +3,6 @@ package importers
 import (
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -12,6 +11,7 @@ import (
 	"github.com/BurntSushi/toml"
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/pileup-sim/pileup/internal/testfiles"
 	"github.com/pileup-sim/pileup/models/spec"
 	"github.com/pileup-sim/pileup/scenarios"
 )
@@ -52,24 +52,8 @@ func inFolder(t testing.TB, files ...string) {
 	t.Helper()
 	t.Chdir(t.TempDir())
 	for i := 0; i < len(files); i += 2 {
-		write(t, files[i], files[i+1])
+		testfiles.Write(t, files[i], files[i+1])
 	}
-}
-
-func write(t testing.TB, path, text string) {
-	t.Helper()
-	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(text), 0o644)); err != nil {
-		t.Fatal(err)
-	}
-}
-
-func read(t testing.TB, path string) string {
-	t.Helper()
-	text, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return string(text)
 }
 
 // flatten decodes a fragment with the TOML library, into "path = value" lines.
@@ -137,7 +121,7 @@ func TestNoSecretIsCopied(t *testing.T) {
 func TestNoErrorQuotesASecret(t *testing.T) {
 	texts := map[string]string{}
 	for _, path := range append(fixtures(t), configs+"conf.d/shop.conf") {
-		texts[filepath.Base(path)] = read(t, path)
+		texts[filepath.Base(path)] = testfiles.Read(t, path)
 	}
 	inFolder(t)
 	for name, text := range texts {
@@ -146,7 +130,7 @@ func TestNoErrorQuotesASecret(t *testing.T) {
 				text[:secret[1]], text[:secret[0]] + "*" + text[secret[0]:], text[:secret[0]] + "&" + text[secret[0]:],
 				text[:secret[0]] + `"` + text[secret[0]:], text[:secret[1]] + text[secret[1]+1:], text[:secret[0]] + `\u` + text[secret[0]:],
 			} {
-				write(t, name, broken)
+				testfiles.Write(t, name, broken)
 				f, err := Import(sources("="+name), Options{})
 				output := fmt.Sprint(err)
 				if err == nil {
@@ -189,9 +173,9 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 			return encoded
 		}
 	}
-	shop := read(t, configs+"conf.d/shop.conf")
+	shop := testfiles.Read(t, configs+"conf.d/shop.conf")
 	for _, path := range fixtures(t) {
-		name, text := filepath.Base(path), read(t, path)
+		name, text := filepath.Base(path), testfiles.Read(t, path)
 		t.Run(name, func(t *testing.T) {
 			inFolder(t, name, text, "conf.d/shop.conf", shop)
 			clean := mustImport(t, "app="+name).TOML()
@@ -206,14 +190,14 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 				"capitals": strings.NewReplacer("proxy_read_timeout", "Proxy_Read_Timeout", "timeout queue", "TIMEOUT Queue", "connectionTimeout", "CONNECTIONTIMEOUT",
 					"maximumPoolSize", "maximumpoolsize", "connect_timeout:", "Connect_Timeout:", "maxAttempts", "MaxAttempts").Replace,
 			} {
-				write(t, name, save(text))
-				write(t, "conf.d/shop.conf", save(shop))
+				testfiles.Write(t, name, save(text))
+				testfiles.Write(t, "conf.d/shop.conf", save(shop))
 				if got := mustImport(t, "app="+name).TOML(); got != clean {
 					t.Errorf("%s gives\n%s\nwant\n%s", way, got, clean)
 				}
 			}
 			// The text alone tells the format.
-			write(t, "CONFIG.TXT", text)
+			testfiles.Write(t, "CONFIG.TXT", text)
 			if got := mustImport(t, "app=CONFIG.TXT").TOML(); strings.ReplaceAll(got, "CONFIG.TXT", name) != clean {
 				t.Errorf("under another name it gives\n%s", got)
 			}

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/pileup-sim/pileup/internal/testfiles"
 	"github.com/pileup-sim/pileup/models"
 	"github.com/pileup-sim/pileup/scenarios"
 	"github.com/pileup-sim/pileup/scenarios/study"
@@ -68,7 +69,7 @@ func TestImportedFilesPredictTheirRecordings(t *testing.T) {
 	for _, path := range paths {
 		name := strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
 		t.Run(name, func(t *testing.T) {
-			accepted := read(t, acceptanceFolder+name+".toml")
+			accepted := testfiles.Read(t, acceptanceFolder+name+".toml")
 			load := handWrittenProxy.ReplaceAllString(accepted, "$1\n[service.api]\n")
 			if load == accepted {
 				t.Fatal("the scenario's own proxy is still in it")
