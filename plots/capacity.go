@@ -147,7 +147,7 @@ func capacityTitle(variants []result.VariantCapacity) string {
 		title += " or more"
 	}
 	switch {
-	case hasMetastableRange(v) && v.Recovers.Outcome == result.Found:
+	case hasMetastableRange(v) && v.Recovers.Outcome == result.Found && v.Recovers.High < v.Steady.Rate:
 		title += ", but recovers from its faults only up to " + perSecond(v.Recovers.Rate)
 	case hasMetastableRange(v):
 		title += ", and recovers from its faults " + loadWords(v.Recovers)
