@@ -58,7 +58,8 @@ func inSlot[T any](ctx context.Context, s *searcher, trial func() (T, error)) (o
 		return outcome, *err
 	}
 	outcome, err = trial()
-	if err != nil && ctx.Err() == nil && !(s.shrinks && isOutOfMemory(err)) {
+	isForgiven := s.shrinks && isOutOfMemory(err)
+	if err != nil && ctx.Err() == nil && !isForgiven {
 		s.failure.CompareAndSwap(nil, &err)
 	}
 	return outcome, cmp.Or(err, ctx.Err())
