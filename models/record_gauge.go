@@ -47,9 +47,7 @@ func (g *gauge) up(now sim.Time) {
 // tally adds one to a gauge whose integral nobody reads.
 func (g *gauge) tally() {
 	g.level++
-	if g.level > g.peak { // seldom, so this is cheaper than max
-		g.peak = g.level
-	}
+	g.peak = max(g.peak, g.level) // in a storm, a branch would often be mispredicted
 }
 
 // rise is up for a gauge that the timeline watches.

@@ -225,8 +225,8 @@ func (e *Engine) takeListed() turn {
 	slots, head := l.slots, l.head
 	first := slots[head].turn
 	l.head = head + 1
-	// Timers that fire come in runs, as do those that are stopped. So the next is looked at only after a stale one.
-	if head+1 < l.tail && first.current() && slots[head+1].key < e.nextList {
+	// Looking at the next timer also brings it into the cache before it fires.
+	if head+1 < l.tail && slots[head+1].current() && slots[head+1].key < e.nextList {
 		e.lists.top.key = slots[head+1].key
 	} else {
 		e.relist(l)
