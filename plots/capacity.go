@@ -69,9 +69,9 @@ func Capacity(c *result.Capacity) *Figure {
 		xTitle(axisLeft, axisRight, "offered load, requests a second"), notes(risk, which))
 }
 
-// hasMetastableRange reports loads that are carried, and yet not recovered from.
+// hasMetastableRange reports loads that are shown to be carried, and shown not to be recovered from.
 func hasMetastableRange(v result.VariantCapacity) bool {
-	return v.Steady != nil && v.Recovers != nil && v.Recovers.Rate < v.Steady.Rate*0.98
+	return v.Steady != nil && v.Recovers != nil && v.Recovers.High < v.Steady.Rate
 }
 
 func bottleneckWords(v result.VariantCapacity) string {
@@ -83,7 +83,7 @@ func bottleneckWords(v result.VariantCapacity) string {
 
 func drawCapacity(c chart, v result.VariantCapacity) {
 	if hasMetastableRange(v) {
-		c.band(strainWash, v.Recovers.Rate, v.Steady.Rate)
+		c.band(strainWash, v.Recovers.High, v.Steady.Rate)
 	}
 	c.horizontalGrid()
 	diagonal := []float64{0, min(c.x.high, c.y.high)}
@@ -147,12 +147,15 @@ func capacityTitle(variants []result.VariantCapacity) string {
 		title += " or more"
 	}
 	switch {
-	case hasMetastableRange(v) && v.Recovers.Outcome == result.Found && v.Recovers.High < v.Steady.Rate:
-		title += ", but recovers from its faults only up to " + perSecond(v.Recovers.Rate)
-	case hasMetastableRange(v):
-		title += ", and recovers from its faults " + loadWords(v.Recovers)
-	case v.Recovers != nil:
+	case v.Recovers == nil:
+	case v.Recovers.Outcome == result.FailingAlready:
+		title += ", but recovers from its faults at no load tried"
+	case v.Recovers.Rate >= v.Steady.Rate*0.98:
 		title += ", and recovers from its faults at about any load that it carries"
+	case hasMetastableRange(v):
+		title += ", but recovers from its faults only up to " + perSecond(v.Recovers.Rate)
+	default:
+		title += ", and recovers from its faults up to at least " + perSecond(v.Recovers.Rate)
 	}
 	return title
 }

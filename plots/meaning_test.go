@@ -153,6 +153,26 @@ func TestMapShowsTheWorstOverFurtherSettings(t *testing.T) {
 	}
 }
 
+func TestCapacityShadesOnlyLoadsShownNotToRecover(t *testing.T) {
+	// The sample carries 290 a second.
+	for title, c := range map[string]struct {
+		recovers result.Limit
+		shaded   bool
+	}{
+		"only up to 150/s":     {result.Limit{Outcome: result.Found, Rate: 150, Low: 150, High: 160}, true},
+		"up to at least 150/s": {result.Limit{Outcome: result.Found, Rate: 150, Low: 150, High: 295}, false},
+		"at about any load":    {result.Limit{Outcome: result.Found, Rate: 290, Low: 290, High: 295}, false},
+		"at no load tried":     {result.Limit{Outcome: result.FailingAlready}, true},
+	} {
+		found := sampleCapacity()
+		found.Variants[0].Recovers = &c.recovers
+		f := Capacity(found)
+		if shaded := slices.Contains(f.texts(), "looks healthy, and one blip ends it"); shaded != c.shaded || !strings.Contains(f.Title, title) {
+			t.Errorf("%s: shaded is %v under %q", title, shaded, f.Title)
+		}
+	}
+}
+
 func TestTitlesSayWhatToSee(t *testing.T) {
 	// base fails from 30 s to 180 s, and fix-1 from 30 s to 46 s.
 	figures := append(Figures(storm{variants: 3, services: 2, points: 180}.report()),
