@@ -89,7 +89,7 @@ func newCapacitySearch(s *searcher, variant *scenarios.Variant, upTo float64) (*
 	}
 	affordable := max(4, mostRequests/(openRate(scenario)*scenario.Duration.Seconds()))
 	c.most = max(1, min(cmp.Or(upTo, min(farthest, affordable)), mostLoad(scenario)))
-	c.task = s.meter.task(runsForChance(scenario) + 7*effort(scenario) + 6*curveLoads)
+	c.task = s.meter.task(runsForChance(scenario) + 7*effort(scenario) + 4*curveLoads)
 	return c, nil
 }
 

@@ -63,21 +63,41 @@ func (c *capacitySearch) rate(ctx context.Context, factor float64) (float64, err
 	if !hasUsers(s) {
 		return openRate(s), nil
 	}
-	started, _, err := c.rates(ctx, s, (*verdict.Rule).Sustained, 0)
+	started, _, err := c.sustainedRates(ctx, s, 0)
 	return started, err
 }
 
-// rates gives the requests, and the good ones, that all clients start a second.
-func (c *capacitySearch) rates(ctx context.Context, s *spec.Scenario, how measure, number int) (started, good float64, err error) {
+// sustainedRates makes one run without faults, and gives its clientRates.
+func (c *capacitySearch) sustainedRates(ctx context.Context, s *spec.Scenario, number int) (started, good float64, err error) {
 	defer c.task.step()
-	losses, err := inSlot(ctx, c.searcher, func() ([]verdict.Loss, error) { return how(verdict.Hastened(s), c.follower(ctx, number)) })
-	if err != nil {
-		return 0, 0, err
-	}
-	for _, loss := range losses[:len(s.Clients)] {
+	losses, err := inSlot(ctx, c.searcher, func() ([]verdict.Loss, error) { return verdict.Hastened(s).Sustained(c.follower(ctx, number)) })
+	started, good = clientRates(s, losses)
+	return started, good, err
+}
+
+// faultyGoodputs makes one run with the faults, and gives the good requests a second while they are on and, if one ends, at its end.
+func (c *capacitySearch) faultyGoodputs(ctx context.Context, s *spec.Scenario, number int) (during, after float64, err error) {
+	defer c.task.step()
+	var atTheEnd []verdict.Loss
+	whileOn, err := inSlot(ctx, c.searcher, func() (whileOn []verdict.Loss, err error) {
+		rule, simulate := verdict.Hastened(s), c.follower(ctx, number)
+		if !c.passes {
+			return rule.DuringFaults(simulate)
+		}
+		whileOn, atTheEnd, err = rule.Aftermath(simulate)
+		return whileOn, err
+	})
+	_, during = clientRates(s, whileOn)
+	_, after = clientRates(s, atTheEnd)
+	return during, after, err
+}
+
+// clientRates gives the requests, and the good ones, that all clients start a second.
+func clientRates(s *spec.Scenario, losses []verdict.Loss) (started, good float64) {
+	for _, loss := range losses[:min(len(losses), len(s.Clients))] {
 		started, good = started+loss.Started, good+loss.Good
 	}
-	return started, good, nil
+	return started, good
 }
 
 func (c *capacitySearch) limit(ctx context.Context, answer *boundary.Answer, overrides []string) (*result.Limit, error) {
@@ -176,22 +196,26 @@ func (c *capacitySearch) loadPoint(ctx context.Context, factor float64) (result.
 	calm, faulty := underLoad(calmed(c.faulty, offeredRate(c.faulty), glance), factor), underLoad(c.faulty, factor)
 	var offered, goodput, during, after moments
 	for number := range max(1, effort(calm)/8) {
-		started, good, err := c.rates(ctx, calm, (*verdict.Rule).Sustained, number)
-		offered.add(started)
-		goodput.add(good)
-		if err == nil && c.faultSeconds > 0 {
-			_, good, err = c.rates(ctx, faulty, (*verdict.Rule).DuringFaults, number)
-			during.add(good)
-		}
-		if err == nil && c.passes {
-			_, good, err = c.rates(ctx, faulty, (*verdict.Rule).Aftermath, number)
-			after.add(good)
+		var goodDuring, goodAfter float64
+		started, good, err := c.sustainedRates(ctx, calm, number)
+		if err == nil && (c.faultSeconds > 0 || c.passes) {
+			goodDuring, goodAfter, err = c.faultyGoodputs(ctx, faulty, number)
 		}
 		if err != nil {
 			return result.LoadPoint{}, err
 		}
+		offered.add(started)
+		goodput.add(good)
+		during.add(goodDuring)
+		after.add(goodAfter)
 	}
-	point := result.LoadPoint{Factor: factor, Rate: openRate(calm), Goodput: goodput.mean(), GoodputDuring: optional(during.mean()), GoodputAfter: optional(after.mean())}
+	point := result.LoadPoint{Factor: factor, Rate: openRate(calm), Goodput: goodput.mean()}
+	if c.faultSeconds > 0 {
+		point.GoodputDuring = optional(during.mean())
+	}
+	if c.passes {
+		point.GoodputAfter = optional(after.mean())
+	}
 	if hasUsers(calm) {
 		point.Rate = offered.mean()
 	}

@@ -73,41 +73,47 @@ func (v *view) hasCollapsed(own standing) bool {
 }
 
 // DuringFaults makes a run until the last fault ends, and gives the losses of the requests that start while one is on.
-func (r *Rule) DuringFaults(simulate Simulate) ([]Loss, error) {
-	var end sim.Time
+func (r *Rule) DuringFaults(simulate Simulate) (losses []Loss, err error) {
+	end := r.faultsEnd()
+	err = r.follow(end, simulate, func(v *view, _ bool) bool {
+		losses = v.losses(v.faultyUntil(end)...)
+		return v.isPast(end)
+	})
+	return losses, err
+}
+
+// Aftermath is DuringFaults that goes on until the fate is clear or a million calls have followed the last trigger.
+// It also gives the losses at the very end.
+func (r *Rule) Aftermath(simulate Simulate) (during, after []Loss, err error) {
+	const plenty = 1_000_000
+	end := r.faultsEnd()
+	err = r.follow(max(end, r.settles), simulate, func(v *view, _ bool) bool {
+		late := span{v.last.from, max(v.last.from, sliceAt(v.course.Edges, v.knownUntil()))}
+		during = v.losses(v.faultyUntil(end)...)
+		after = v.losses(span{max(late.from, late.until-max(1, late.len()/10)), late.until})
+		return v.isPast(end) && (v.isClear() || late.len() > 0 && v.arrivals(late) > plenty)
+	})
+	return during, after, err
+}
+
+// faultsEnd is when the last lasting fault ends, within the duration.
+func (r *Rule) faultsEnd() (end sim.Time) {
 	for _, t := range r.triggers {
 		if isLastingFault(t) {
 			end = max(end, min(t.End, r.scenario.Duration))
 		}
 	}
-	var losses []Loss
-	err := r.follow(end, simulate, func(v *view, last bool) bool {
-		if !last && v.knownUntil() < end {
-			return false
-		}
-		var faulty []span
-		for _, s := range v.phases {
-			s.until = min(s.until, sliceAt(v.course.Edges, end))
-			if s.len() > 0 && v.during(s, isLastingFault) {
-				faulty = append(faulty, s)
-			}
-		}
-		losses = v.losses(faulty...)
-		return true
-	})
-	return losses, err
+	return end
 }
 
-// Aftermath makes a run until its fate is clear or a million calls have followed the last trigger, and gives the losses at its very end.
-func (r *Rule) Aftermath(simulate Simulate) ([]Loss, error) {
-	var losses []Loss
-	err := r.follow(r.settles, simulate, func(v *view, _ bool) bool {
-		end := span{v.last.from, max(v.last.from, sliceAt(v.course.Edges, v.knownUntil()))}
-		losses = v.losses(span{max(end.from, end.until-max(1, end.len()/10)), end.until})
-		const plenty = 1_000_000
-		return v.isClear() || end.len() > 0 && v.arrivals(end) > plenty
-	})
-	return losses, err
+func (v *view) faultyUntil(end sim.Time) (faulty []span) {
+	for _, s := range v.phases {
+		s.until = min(s.until, sliceAt(v.course.Edges, end))
+		if s.len() > 0 && v.during(s, isLastingFault) {
+			faulty = append(faulty, s)
+		}
+	}
+	return faulty
 }
 
 func (v *view) losses(spans ...span) []Loss {
