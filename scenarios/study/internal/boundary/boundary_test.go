@@ -124,6 +124,15 @@ func TestFailuresBeyondWhatMattersDoNotPullTheLimitDown(t *testing.T) {
 	}
 }
 
+func TestASearchEndsOnceItsSafeEndIsEnough(t *testing.T) {
+	search := failsWhere(func(size float64) bool { return size > 1900 })
+	search.Runs, search.Enough = 1000, 1800
+	// 72 passes in a row show a chance under 5% at 97.5%, whatever the curve. A batch adds a third at most.
+	if got := must(t, search.Find); got.Low < 1800 || got.Runs > search.Rungs+72*4/3 {
+		t.Errorf("got a safe end of %v in %d runs", got.Low, got.Runs)
+	}
+}
+
 func TestMoreRunsNarrowAChanceAndDoNotShiftIt(t *testing.T) {
 	truth := distuv.Normal{Mu: 650, Sigma: 64}
 	few, many := must(t, chanceOf(truth.CDF, 1, 60).Find), must(t, chanceOf(truth.CDF, 1, 1500).Find)

@@ -18,7 +18,8 @@ type Chance struct {
 	// narrower than Precision, as a share of the answer.
 	Runs      int
 	Precision float64
-	// Enough, unless 0, is a size beyond which it does not matter where the limit is. Only the survey goes further.
+	// Enough, unless 0, is a size beyond which it does not matter where the limit is. Only the survey goes further,
+	// and the search ends once its safe end is there.
 	Enough float64
 	// Thrifty is for dear trials, of which those far past the limit are the dearest. The search then makes few at once,
 	// so that each is placed by what the others showed, and does not look for larger sizes that pass again.
@@ -84,15 +85,16 @@ func (s *chanceSearch) find() (Answer, error) {
 	if !slices.ContainsFunc(s.tried, anyFailed) {
 		return atEdge(result.NoneFound, s.High), nil
 	}
-	const enough = 32
+	const fewest = 32
 	for {
 		f := s.fit()
 		limit := f.crossing(s.Risk)
 		if s.SoFar != nil {
 			s.SoFar(min(max(limit(0.5), s.Low), s.High))
 		}
+		isSettled := limit(0.975) < limit(0.025)*(1+s.Precision) || s.Enough > 0 && limit(0.025) >= s.Enough
 		// A few runs can look sharp by luck.
-		if s.spent >= s.Runs || s.spent >= min(s.Runs*2/5, enough) && limit(0.975) < limit(0.025)*(1+s.Precision) {
+		if s.spent >= s.Runs || s.spent >= min(s.Runs*2/5, fewest) && isSettled {
 			return s.conclude(f), nil
 		}
 		if err := s.try(s.informative(f, min(s.batchSize(), s.Runs-s.spent))); err != nil {
