@@ -97,8 +97,12 @@ func TestRewritingAGroupKeepsTheRestOfThePage(t *testing.T) {
 }
 
 func TestThePageHasAPlaceForEveryGroup(t *testing.T) {
-	if err := checkMarks("../../docs/performance.md", allGroups(fleetDuration)); err != nil {
+	t.Chdir("../..")
+	if _, err := findPages(defaultPages, allGroups(fleetDuration)); err != nil {
 		t.Error(err)
+	}
+	if _, err := findPages(defaultPages, []group{{name: "unlisted"}}); err == nil {
+		t.Error("a group without marks was accepted")
 	}
 }
 

@@ -27,7 +27,7 @@ func main() {
 	flag.IntVar(&o.rounds, "rounds", 0, "times that each process runs (default: 1 to 9, by group)")
 	flag.DurationVar(&o.fleet, "fleet", fleetDuration, "simulated time of the fleet group")
 	flag.StringVar(&o.scenario, "scenario", "", "print the scenario of this `name` and measure nothing; \"list\" prints the names")
-	flag.StringVar(&o.page, "page", "docs/performance.md", "the `file` whose tables are rewritten; with \"\" they are only printed")
+	flag.StringVar(&o.page, "page", defaultPages, "the `files`, with commas between, whose tables are rewritten; with \"\" they are only printed")
 	flag.Parse()
 	tool.Main("bench", func(ctx context.Context) error { return run(ctx, o, flag.Args()) })
 }
@@ -51,7 +51,8 @@ func run(ctx context.Context, o options, args []string) error {
 	if _, err := os.Stat(baselines); err != nil {
 		return errors.New("run this from the top of the repository")
 	}
-	if err := checkMarks(o.page, groups); err != nil {
+	pages, err := findPages(o.page, groups)
+	if err != nil {
 		return err
 	}
 	dir, err := os.MkdirTemp("", "pileup-bench")
@@ -64,7 +65,7 @@ func run(ctx context.Context, o options, args []string) error {
 		return err
 	}
 	for _, g := range groups {
-		if err := publish(ctx, w, g, o); err != nil {
+		if err := publish(ctx, w, g, cmp.Or(o.rounds, g.rounds), pages[g.name]); err != nil {
 			return cmp.Or(ctx.Err(), err)
 		}
 	}
@@ -72,18 +73,17 @@ func run(ctx context.Context, o options, args []string) error {
 }
 
 // publish measures one group and saves its tables at once, so that an interruption loses only the group in progress.
-func publish(ctx context.Context, w *workDir, g group, o options) error {
-	rounds := cmp.Or(o.rounds, g.rounds)
+func publish(ctx context.Context, w *workDir, g group, rounds int, page string) error {
 	measured, err := w.measure(ctx, g, rounds)
 	if err != nil {
 		return err
 	}
 	text := g.tables(measured) + "\n" + conditions(g.name, rounds)
 	fmt.Printf("## %s\n\n%s\n", g.name, text)
-	if o.page == "" {
+	if page == "" {
 		return nil
 	}
-	return rewrite(o.page, g.name, text)
+	return rewrite(page, g.name, text)
 }
 
 func groupNames(groups []group) []string {

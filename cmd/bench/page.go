@@ -6,6 +6,7 @@ import (
 	"os"
 	"regexp"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -69,32 +70,51 @@ func conditions(group string, rounds int) string {
 		group, rounds, model, runtime.NumCPU(), runtime.GOOS, runtime.GOARCH, runtime.Version())
 }
 
+func marks(group string) (begin, end string) {
+	return "<!-- bench: " + group + " -->", "<!-- end of " + group + " -->"
+}
+
+func lacksMarks(group string) error {
+	begin, end := marks(group)
+	return fmt.Errorf("the page needs the lines %s and %s", begin, end)
+}
+
 // splice puts the text between a group's marks.
 func splice(page, group, text string) (string, error) {
-	begin, end := "<!-- bench: "+group+" -->", "<!-- end of "+group+" -->"
+	begin, end := marks(group)
 	before, rest, begun := strings.Cut(page, begin)
 	_, after, ended := strings.Cut(rest, end)
 	if !begun || !ended {
-		return "", fmt.Errorf("the page needs the lines %s and %s", begin, end)
+		return "", lacksMarks(group)
 	}
 	return before + begin + "\n\n" + text + "\n" + end + after, nil
 }
 
-// checkMarks finds a page that cannot take the tables, before they are measured.
-func checkMarks(path string, groups []group) error {
-	if path == "" {
-		return nil
+const defaultPages = "docs/performance.md,docs/benchmarks.md"
+
+// findPages gives, by a group's name, the first of some comma-separated files that has its marks.
+func findPages(paths string, groups []group) (map[string]string, error) {
+	pages := map[string]string{}
+	if paths == "" {
+		return pages, nil
 	}
-	page, err := os.ReadFile(path)
-	if err != nil {
-		return err
-	}
-	for _, g := range groups {
-		if _, err := splice(string(page), g.name, ""); err != nil {
-			return fmt.Errorf("%s: %w", path, err)
+	for _, path := range slices.Backward(strings.Split(paths, ",")) {
+		page, err := os.ReadFile(path)
+		if err != nil {
+			return nil, err
+		}
+		for _, g := range groups {
+			if _, err := splice(string(page), g.name, ""); err == nil {
+				pages[g.name] = path
+			}
 		}
 	}
-	return nil
+	for _, g := range groups {
+		if pages[g.name] == "" {
+			return nil, fmt.Errorf("%s: %w", paths, lacksMarks(g.name))
+		}
+	}
+	return pages, nil
 }
 
 func rewrite(path, group, text string) error {
